@@ -1,0 +1,45 @@
+/* Borrowed bytes. A span is never NUL-terminated, and owns nothing. */
+#ifndef SHAPED_BASE_SPAN_H
+#define SHAPED_BASE_SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+typedef struct {
+  const char *data;
+  size_t size;
+} Span;
+
+#define SPAN(literal) ((Span){"" literal, sizeof(literal) - 1})
+
+/* The arguments of a "%.*s". A message quotes at most this much of a user's text. */
+enum { SPAN_QUOTE_LIMIT = 400 };
+#define SPAN_ARGS(span)                                                   \
+  (int)((span).size < SPAN_QUOTE_LIMIT ? (span).size : SPAN_QUOTE_LIMIT), \
+      (span).data ? (span).data : ""
+
+static inline Span span_of(const char *text) { return (Span){text, strlen(text)}; }
+
+static inline bool span_equal(Span a, Span b) {
+  return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool span_is(Span span, const char *text) { return span_equal(span, span_of(text)); }
+
+static inline bool span_starts_with(Span span, Span prefix) {
+  return span.size >= prefix.size && span_equal((Span){span.data, prefix.size}, prefix);
+}
+
+static inline Span span_after(Span span, size_t count) {
+  return count ? (Span){span.data + count, span.size - count} : span;
+}
+
+/* The length of the longest prefix that is valid UTF-8. */
+size_t span_utf8_prefix(Span span);
+
+#endif

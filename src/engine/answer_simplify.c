@@ -1,0 +1,5 @@
+#include "engine/call.h"
+
+void answer_simplify(Call *call) {
+  job_fail(call->job, STATUS_UNIMPLEMENTED, "this method is not implemented");
+}

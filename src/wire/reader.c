@@ -1,0 +1,100 @@
+#include "wire/reader.h"
+
+static bool stop(Reader *reader, const char *error) {
+  reader->error = error;
+  return false;
+}
+
+bool reader_varint(Reader *reader, uint64_t *value) {
+  if (reader->at == reader->end) return false;
+  uint64_t result = 0;
+  const char *at = reader->at;
+  for (unsigned shift = 0; shift < 64; shift += 7) {
+    if (at == reader->end) return stop(reader, "a number is cut short");
+    unsigned byte = (unsigned char)*at++;
+    result |= (uint64_t)(byte & 0x7F) << shift;
+    if (byte < 0x80) {
+      reader->at = at;
+      *value = result;
+      return true;
+    }
+  }
+  return stop(reader, "a number is longer than 10 bytes");
+}
+
+bool reader_fixed(Reader *reader, size_t width, uint64_t *value) {
+  if (reader->at == reader->end) return false;
+  if ((size_t)(reader->end - reader->at) < width) return stop(reader, "a number is cut short");
+  *value = 0;
+  for (size_t i = 0; i < width; i++) *value |= (uint64_t)(unsigned char)reader->at[i] << (8 * i);
+  reader->at += width;
+  return true;
+}
+
+static bool read_payload(Reader *reader, Field *field) {
+  uint64_t length;
+  switch (field->tag & 7) {
+    case WIRE_VARINT: return reader_varint(reader, &field->value);
+    case WIRE_FIXED64: return reader_fixed(reader, 8, &field->value);
+    case WIRE_FIXED32: return reader_fixed(reader, 4, &field->value);
+    case WIRE_BYTES:
+      if (!reader_varint(reader, &length)) return false;
+      if (length > (uint64_t)(reader->end - reader->at))
+        return stop(reader, "a field is longer than the bytes that are left; is it truncated?");
+      field->bytes = (Span){reader->at, length};
+      reader->at += length;
+      return true;
+    default: return stop(reader, "a field has an unknown wire type");
+  }
+}
+
+bool reader_next_slow(Reader *reader, Field *field) {
+  const char *start = reader->at;
+  uint64_t tag;
+  if (reader->error || !reader_varint(reader, &tag)) return false;
+  *field = (Field){.tag = (uint32_t)tag};
+  if (tag < 8 || tag > UINT32_MAX)
+    stop(reader, "a field has an invalid number");
+  else if (read_payload(reader, field))
+    return true;
+  if (!reader->error) stop(reader, "a field is cut short");
+  reader->at = start;
+  return false;
+}
+
+void reader_fail(Job *job, Reader reader, Span whole, const char *message_name) {
+  job_fail(job, STATUS_INVALID_ARGUMENT, "malformed %s at byte %zu: %s", message_name,
+           (size_t)((uintptr_t)reader.at - (uintptr_t)whole.data), reader.error);
+}
+
+static Field find_last(Span message, uint32_t tag) {
+  Field last = {0};
+  Reader reader = reader_of(message);
+  for (Field field; reader_next(&reader, &field);)
+    if (field.tag == tag) last = field;
+  return last;
+}
+
+Span wire_find_bytes(Span message, uint32_t number) {
+  return find_last(message, BYTES_FIELD(number)).bytes;
+}
+
+uint64_t wire_find_varint(Span message, uint32_t number) {
+  return find_last(message, VARINT_FIELD(number)).value;
+}
+
+bool scalars_next(Scalars *scalars, uint64_t *value) {
+  for (;;) {
+    if (scalars->type == WIRE_VARINT
+            ? reader_varint(&scalars->packed, value)
+            : reader_fixed(&scalars->packed, scalars->type == WIRE_FIXED32 ? 4 : 8, value))
+      return true;
+    Field field;
+    if (scalars->packed.error || !reader_next(&scalars->message, &field)) return false;
+    if (field.tag == BYTES_FIELD(scalars->number)) scalars->packed = reader_of(field.bytes);
+    if (field.tag == (scalars->number << 3 | scalars->type)) {
+      *value = field.value;
+      return true;
+    }
+  }
+}
