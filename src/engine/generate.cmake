@@ -1,0 +1,11 @@
+# Lists every `const RuleFamily NAME` and `const KernelFamily NAME`, so that a family needs no
+# second mention. The list is touched only when it changes.
+file(GLOB family_sources CONFIGURE_DEPENDS rules/*.c exec/*.c)
+add_custom_command(
+  OUTPUT ${GENERATED}/engine/families.stamp
+  BYPRODUCTS ${GENERATED}/engine/families.h
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${GENERATED}/engine/families.h
+          -DSOURCES=${CMAKE_CURRENT_SOURCE_DIR} -P ${CMAKE_CURRENT_LIST_DIR}/list_families.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch ${GENERATED}/engine/families.stamp
+  DEPENDS ${family_sources} ${CMAKE_CURRENT_LIST_DIR}/list_families.cmake)
+target_sources(shaped_engine PRIVATE ${GENERATED}/engine/families.stamp)

@@ -1,0 +1,13 @@
+/* From a request to the program that it names. */
+#ifndef SHAPED_ENGINE_PROGRAM_H
+#define SHAPED_ENGINE_PROGRAM_H
+
+#include "engine/call.h"
+#include "infer/inference.h"
+
+const Catalog *catalog_new(Job *job);
+
+/* Finds, loads and reads the request's graph. */
+const Program *program_open(Call *call, const Request *request);
+
+#endif

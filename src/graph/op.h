@@ -1,0 +1,74 @@
+/* Op signatures. The registered ones are compiled from ops.txt. */
+#ifndef SHAPED_GRAPH_OP_H
+#define SHAPED_GRAPH_OP_H
+
+#include "base/job.h"
+#include "graph/dtype.h"
+#include "graph/op_ids.h"
+
+/* Each is the number of its field in tensorflow.AttrValue. */
+typedef enum {
+  KIND_STRING = 2,
+  KIND_INT,
+  KIND_FLOAT,
+  KIND_BOOL,
+  KIND_TYPE,
+  KIND_SHAPE,
+  KIND_TENSOR,
+  KIND_FUNC = 10,
+} AttrKind;
+
+typedef struct {
+  Span name;
+  uint16_t id;  /* An AttrId. */
+  uint8_t kind; /* An AttrKind; 0 if a file names a type that does not exist. */
+  bool is_list;
+  bool has_minimum; /* Of an int, or of a list's length. */
+  int32_t minimum;
+  Span default_value; /* An AttrValue; `data` is NULL if the attr is required. */
+  Span allowed;       /* An AttrValue with a list; `data` is NULL if anything is allowed. */
+} AttrDef;
+
+enum { NO_SLOT = -1 };
+
+/* One declared input or output. A slot is an index into the op's attrs. */
+typedef struct {
+  Span name;
+  DType dtype; /* Where it is fixed. */
+  bool is_ref;
+  int16_t type_slot, count_slot, type_list_slot;
+} ArgDef;
+
+typedef struct {
+  Span name;
+  const ArgDef *inputs, *outputs;
+  const AttrDef *attrs;
+  int input_count, output_count, attr_count;
+  OpId id; /* OP_UNREGISTERED for a function, a custom op or an unknown op. */
+  bool is_stateful;
+  bool is_public;                  /* It is in tf.raw_ops. */
+  bool is_undeclared;              /* Nothing is known of it but its name. */
+  const struct Function *function; /* If this is a function's signature. */
+} OpDef;
+
+extern const OpDef registered_ops[OP_COUNT];
+extern const uint16_t op_name_index[OP_INDEX_SIZE];
+
+/* A registered op, or NULL. */
+const OpDef *op_find(Span name);
+
+/* Reads a serialized tensorflow.OpDef. Errors name an offset in `whole`. */
+OpDef op_read(Job *job, Span bytes, Span whole);
+
+static inline int op_attr_slot(const OpDef *op, AttrId id) {
+  for (int slot = 0; slot < op->attr_count; slot++)
+    if (op->attrs[slot].id == id) return slot;
+  return NO_SLOT;
+}
+
+int op_attr_slot_named(const OpDef *op, Span name);
+
+/* As an OpDef spells it: "int". */
+const char *attr_kind_name(AttrKind kind);
+
+#endif
