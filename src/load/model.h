@@ -19,7 +19,8 @@ typedef enum {
 
 typedef enum { CONTAINER_GRAPH_DEF, CONTAINER_META_GRAPH, CONTAINER_SAVED_MODEL } Container;
 
-/* A signature's input or output. */
+/* A signature's input or output. The parts of a sparse one are "x.indices", "x.values" and
+ * "x.dense_shape"; those of a composite one "x.0", "x.1" and so on. */
 typedef struct {
   Span name;
   Span tensor; /* "node:output" */
@@ -36,11 +37,13 @@ typedef struct {
   Format format;
   Container container;
   Span binary;           /* The whole file as a binary `container`. */
+  Span meta_graph;       /* The chosen MetaGraphDef, within `binary`, if there is one. */
   Span graph_def;        /* The chosen GraphDef, within `binary`. */
   Span op_list;          /* Its MetaGraph's stripped_op_list, if any. */
   Signature *signatures; /* Sorted by key. */
   size_t signature_count;
   bool values_elsewhere; /* A constant without content is unknown, not zero. */
+  const char *warning;   /* For the reply: text or JSON had unknown fields. NULL if not. */
 } Model;
 
 typedef struct {
@@ -53,5 +56,8 @@ typedef struct {
 /* Fails the job, naming the place and the cause, unless the bytes are a graph. It does not look
  * inside a binary GraphDef's nodes: the graph reader does, in the same pass as it reads them. */
 Model load_model(Job *job, const ModelSource *source);
+
+/* A file of custom ops, in text, JSON or binary, as a serialized shaped.v1.CustomOps. */
+Span load_custom_ops(Job *job, Span file);
 
 #endif
