@@ -1,0 +1,177 @@
+#include "cli/call.h"
+
+#include <openssl/sha.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/time.h>
+
+#include "cli/files.h"
+#include "cli/remote.h"
+#include "wire/reader.h"
+
+void *cli_new_message(Cli *cli, const ProtobufCMessageDescriptor *type) {
+  void *message = job_alloc(cli->job, 1, type->sizeof_message);
+  protobuf_c_message_init(type, message);
+  return message;
+}
+
+Span cli_pack(Cli *cli, const void *message) {
+  char *bytes = NEW_UNSET(cli->job, char, protobuf_c_message_get_packed_size(message) + 1);
+  return (Span){bytes, protobuf_c_message_pack(message, (uint8_t *)bytes)};
+}
+
+static void *allocate(void *job, size_t size) { return job_alloc(job, size ? size : 1, 1); }
+
+static void release(void *job, void *memory) { (void)job, (void)memory; }
+
+void *cli_unpack(Cli *cli, const ProtobufCMessageDescriptor *type, Span bytes) {
+  ProtobufCAllocator allocator = {allocate, release, cli->job};
+  void *message = protobuf_c_message_unpack(type, &allocator, bytes.size, (uint8_t *)bytes.data);
+  if (!message) cli_fail(cli, "the reply is not a valid %s", type->name);
+  return message;
+}
+
+/* protobuf-c recurses without a limit, so what a server sends is measured first. */
+static void check_nesting(Cli *cli, const ProtobufCMessageDescriptor *type, Span bytes, int depth) {
+  if (depth > MAX_NESTING) cli_fail(cli, "the reply nests more than %d deep", MAX_NESTING);
+  Reader reader = reader_of(bytes);
+  for (Field field; reader_next(&reader, &field);) {
+    const ProtobufCFieldDescriptor *known =
+        protobuf_c_message_descriptor_get_field(type, field.tag >> 3);
+    if (known && known->type == PROTOBUF_C_TYPE_MESSAGE)
+      check_nesting(cli, known->descriptor, field.bytes, depth + 1);
+  }
+}
+
+static char *sha256_of(Cli *cli, Span bytes) {
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256((const unsigned char *)bytes.data, bytes.size, digest);
+  Buffer text = {.job = cli->job};
+  for (size_t i = 0; i < sizeof digest; i++) buffer_printf(&text, "%02x", digest[i]);
+  return buffer_text(&text);
+}
+
+/* In this process a graph's id is its place in `cli->files`, so its bytes are never copied. */
+Shaped__V1__Graph *cli_open_graph(Cli *cli, const char *path) {
+  Span bytes = cli_read_file(cli, path);
+  PUSH(cli->job, cli->files, bytes);
+  Shaped__V1__Graph *graph = NEW_MESSAGE(cli, shaped__v1__graph);
+  graph->source_case = SHAPED__V1__GRAPH__SOURCE_ID;
+  if (!cli_has(cli, "server")) {
+    graph->id = job_format(cli->job, "%zu", cli->files.count - 1);
+  } else if (cli_has(cli, "register")) {
+    graph->id = sha256_of(cli, bytes);
+  } else {
+    graph->source_case = SHAPED__V1__GRAPH__SOURCE_DATA;
+    graph->data = (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
+  }
+  return graph;
+}
+
+static bool find_graph(void *context, Span id, Span *bytes) {
+  Cli *cli = context;
+  size_t index = strtoul(job_text(cli->job, id), NULL, 10);
+  if (index < cli->files.count) *bytes = cli->files.items[index];
+  return index < cli->files.count;
+}
+
+int64_t cli_timeout(Cli *cli) {
+  const char *text = cli_value(cli, "timeout");
+  if (!text) return 0;
+  char *end;
+  double seconds = strtod(text, &end);
+  if ((*end && strcmp(end, "s")) || !(seconds > 0 && seconds < 1e9))
+    cli_usage_error(cli, "--timeout needs a positive number of seconds, not '%s'", text);
+  return seconds < 0.001 ? 1 : (int64_t)(seconds * 1000);
+}
+
+static atomic_bool timed_out;
+
+static void on_alarm(int number) {
+  (void)number;
+  timed_out = true;
+}
+
+/* 0 stops it. */
+static void set_alarm(int64_t milliseconds) {
+  if (milliseconds) signal(SIGALRM, on_alarm);
+  struct itimerval timer = {.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}};
+  setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static Limits chosen_limits(Cli *cli) {
+  Limits limits = DEFAULT_LIMITS;
+  limits.graph_bytes = cli_amount(cli, "max-graph-bytes", limits.graph_bytes);
+  limits.inflated_bytes = cli_amount(cli, "max-inflated-bytes", limits.inflated_bytes);
+  limits.memory_bytes = cli_amount(cli, "max-memory-bytes", limits.memory_bytes);
+  limits.nodes = cli_amount(cli, "max-nodes", limits.nodes);
+  limits.instantiated_nodes = cli_amount(cli, "max-steps", limits.instantiated_nodes);
+  limits.computed_bytes = cli_amount(cli, "max-computed-bytes", limits.computed_bytes);
+  return limits;
+}
+
+static Answer call_engine(Cli *cli, Method method, Span request) {
+  Host host = {chosen_limits(cli), .cancelled = &timed_out, .context = cli,
+               .find_graph = find_graph};
+  if (getrandom(&host.hash_seed, sizeof host.hash_seed, GRND_NONBLOCK) < 0)
+    host.hash_seed = (uintptr_t)&host;
+  set_alarm(cli_timeout(cli));
+  Arena arena = {0};
+  Outcome outcome;
+  engine_run(&host, method, request, &arena, &outcome);
+  set_alarm(0);
+  Answer answer = {(int)outcome.status,
+                   {job_text(cli->job, outcome.reply), outcome.reply.size},
+                   job_text(cli->job, span_of(outcome.message))};
+  arena_reset(&arena, 0);
+  if (outcome.status == STATUS_CANCELLED) answer.message = "there was no answer within --timeout";
+  return answer;
+}
+
+static Answer call_service(Cli *cli, const char *method, Span request) {
+  return remote_call(cli, cli_value(cli, "server"),
+                     job_format(cli->job, "/shaped.v1.ShapeInference/%s", method), request);
+}
+
+static Answer call_server(Cli *cli, Method method, Span request) {
+  enum { REFILLS = 3 }; /* A busy cache may drop a graph again before it is used. */
+  Answer answer = call_service(cli, method_name(method), request);
+  for (int i = 0; i < REFILLS && answer.status == STATUS_NOT_FOUND && cli_has(cli, "register");
+       i++) {
+    for (size_t k = 0; k < cli->files.count; k++) {
+      Span file = cli->files.items[k];
+      Shaped__V1__RegisterGraphRequest upload = SHAPED__V1__REGISTER_GRAPH_REQUEST__INIT;
+      upload.data = (ProtobufCBinaryData){file.size, (uint8_t *)file.data};
+      answer = call_service(cli, "RegisterGraph", cli_pack(cli, &upload));
+      if (answer.status != STATUS_OK) return answer;
+    }
+    answer = call_service(cli, method_name(method), request);
+  }
+  return answer;
+}
+
+void *cli_try_call(Cli *cli, Method method, const void *request) {
+  const ProtobufCMethodDescriptor *rpc = protobuf_c_service_descriptor_get_method_by_name(
+      &shaped__v1__shape_inference__descriptor, method_name(method));
+  bool is_remote = cli_has(cli, "server");
+  Answer answer = (is_remote ? call_server : call_engine)(cli, method, cli_pack(cli, request));
+  if (answer.status == STATUS_OK) {
+    if (is_remote) check_nesting(cli, rpc->output, answer.reply, 0);
+    return cli_unpack(cli, rpc->output, answer.reply);
+  }
+  bool refused = answer.status == STATUS_INVALID_ARGUMENT || answer.status == STATUS_NOT_FOUND ||
+                 (answer.status == STATUS_RESOURCE_EXHAUSTED && !answer.busy);
+  if (!refused) {
+    cli->failure = EXIT_CANNOT_TELL;
+    cli_fail(cli, "%s", answer.message);
+  }
+  *stpncpy(cli->job->message, answer.message, JOB_MESSAGE_SIZE - 1) = '\0';
+  return NULL;
+}
+
+void *cli_call(Cli *cli, Method method, const void *request) {
+  void *reply = cli_try_call(cli, method, request);
+  if (!reply) cli_fail(cli, "%s", cli->job->message);
+  return reply;
+}

@@ -1,0 +1,210 @@
+#include <inttypes.h>
+
+#include "cli/files.h"
+#include "cli/format.h"
+#include "cli/print.h"
+
+typedef Shaped__V1__InferResponse Reply;
+
+static const Option options[] = {
+    {"signatures", NULL, "print only the inputs, the outputs and the diagnostics", 's'},
+    {"only", "NODE", "print only this node; repeatable"},
+    {"omit-bodies", NULL, "leave out the nodes inside functions"},
+    {"omit-inputs", NULL, "leave each node's inputs out of --json"},
+    {"include-values", NULL, "print the values that are known"},
+    {"plain-unknowns", NULL, "print ? (in JSON, -1) in place of each symbolic size"},
+    {"strict", NULL, "if there is a shape error, print the first one and nothing else"},
+    {"dynamic", NULL, "follow control flow and compute values, for these feeds"},
+    {"run-metadata", "FILE", "fill in from a real run's RunMetadata; implies --dynamic"},
+    {"cost-graph", "FILE", "the same, from a CostGraphDef"},
+    {"step-stats", "FILE", "the same, from a StepStats"},
+    {0}};
+
+static Shaped__V1__RecordedRun *recorded_run(Cli *cli) {
+  static const char *const kinds[] = {"run-metadata", "cost-graph", "step-stats"}; /* By field. */
+  Shaped__V1__RecordedRun *run = NULL;
+  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    if (!cli_has(cli, kinds[i])) continue;
+    if (run) cli_usage_error(cli, "give only one of --run-metadata, --cost-graph and --step-stats");
+    Span bytes = cli_read_file(cli, cli_value(cli, kinds[i]));
+    run = NEW_MESSAGE(cli, shaped__v1__recorded_run);
+    run->source_case = (Shaped__V1__RecordedRun__SourceCase)(i + 1);
+    run->run_metadata = (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data}; /* A union. */
+  }
+  return run;
+}
+
+static Shaped__V1__InferRequest *build_request(Cli *cli) {
+  Shaped__V1__InferRequest *request = cli_infer_request(cli, cli->operands[0]);
+  Shaped__V1__Options *chosen = request->options;
+  bool table = !cli_has(cli, "json");
+  chosen->only_nodes = cli_values(cli, "only", &chosen->n_only_nodes);
+  chosen->omit_bodies = cli_has(cli, "omit-bodies") || cli_has(cli, "signatures");
+  chosen->omit_inputs = cli_has(cli, "omit-inputs") || table;
+  chosen->include_values = cli_has(cli, "include-values");
+  chosen->plain_unknowns = cli_has(cli, "plain-unknowns");
+  request->recorded_run = recorded_run(cli);
+  if (cli->xla && !table) cli_usage_error(cli, "--xla is for the table; JSON has each size's max");
+  return request;
+}
+
+static const char *path_of(Cli *cli, const Reply *reply, uint32_t scope, const char *name) {
+  return format_path(cli, reply->scopes, reply->n_scopes, scope, name);
+}
+
+/* XLA writes the dtype and the shape as one word, which leaves the next column empty. */
+static const char *dtype_cell(Cli *cli, const Reply *reply,
+                              const Shaped__V1__TensorProperties *tensor) {
+  return cli->xla || !tensor ? format_tensor(cli, SIZES_OF(reply), tensor)
+                             : format_dtype(cli, tensor->dtype);
+}
+
+static const char *shape_cell(Cli *cli, const Reply *reply,
+                              const Shaped__V1__TensorProperties *tensor) {
+  return cli->xla || !tensor ? "" : format_shape(cli, SIZES_OF(reply), tensor->shape);
+}
+
+static void add_entries(Table *table, const Reply *reply, const char *role,
+                        Shaped__V1__Signature__Entry *const *entries, size_t count, bool named) {
+  for (size_t i = 0; i < count; i++)
+    TABLE_ROW(table, role, entries[i]->name, dtype_cell(table->cli, reply, entries[i]->properties),
+              shape_cell(table->cli, reply, entries[i]->properties),
+              named ? entries[i]->tensor : "");
+}
+
+static void print_signatures(Cli *cli, const Reply *reply) {
+  for (size_t i = 0; i < reply->n_signatures; i++) {
+    const Shaped__V1__Signature *signature = reply->signatures[i];
+    bool named = *signature->key;
+    if (i) print_blank_line();
+    print_line(cli, "Signature%s%s", named ? " " : "", signature->key);
+    Table table = {.cli = cli, .indent = 2};
+    add_entries(&table, reply, "input", signature->inputs, signature->n_inputs, named);
+    add_entries(&table, reply, "output", signature->outputs, signature->n_outputs, named);
+    table_print(&table);
+  }
+}
+
+static const char *remark(Cli *cli, const Shaped__V1__NodeProperties *node) {
+  if (node->did_not_run) return "(did not run)";
+  if (node->loop_case != SHAPED__V1__NODE_PROPERTIES__LOOP_TRIP_COUNT) return "";
+  return job_format(cli->job, "(%" PRId64 " iteration%s)", node->trip_count,
+                    node->trip_count == 1 ? "" : "s");
+}
+
+static const char *joined(Cli *cli, const char *a, const char *b) {
+  return !*a ? b : !*b ? a : job_format(cli->job, "%s  %s", a, b);
+}
+
+static void add_node(Table *table, const Reply *reply, const Shaped__V1__NodeProperties *node) {
+  Cli *cli = table->cli;
+  if (!node->n_outputs) TABLE_ROW(table, node->name, node->op, "", remark(cli, node));
+  for (size_t i = 0; i < node->n_outputs; i++) {
+    const Shaped__V1__TensorProperties *tensor = node->outputs[i];
+    const char *name = i ? job_format(cli->job, "%s:%zu", node->name, i) : node->name;
+    const char *shape =
+        joined(cli, shape_cell(cli, reply, tensor), format_contents(cli, SIZES_OF(reply), tensor));
+    TABLE_ROW(table, name, i ? "" : node->op, dtype_cell(cli, reply, tensor),
+              joined(cli, shape, i ? "" : remark(cli, node)));
+  }
+}
+
+/* A table for each scope, so that one body's long names do not widen the others. */
+static void print_nodes(Cli *cli, const Reply *reply) {
+  size_t count = reply->n_scopes ? reply->n_scopes : 1;
+  Table *tables = NEW(cli->job, Table, count);
+  for (size_t i = 0; i < reply->n_nodes; i++) {
+    uint32_t scope = reply->nodes[i]->scope < count ? reply->nodes[i]->scope : 0;
+    Table *table = &tables[scope];
+    if (!table->cli) {
+      *table = (Table){.cli = cli, .indent = 2};
+      table_heading(table,
+                    scope ? job_format(cli->job, "Nodes in %s (%s)", path_of(cli, reply, scope, ""),
+                                       reply->scopes[scope]->function)
+                          : "Nodes");
+    }
+    add_node(table, reply, reply->nodes[i]);
+  }
+  for (size_t i = 0; i < count; i++) table_print(&tables[i]);
+}
+
+static const char *bounds(Cli *cli, const Shaped__V1__SymbolicSize *size) {
+  bool above = size->min != INT64_MIN, below = size->max != -1;
+  if (above && below) return job_format(cli->job, "%" PRId64 " to %" PRId64, size->min, size->max);
+  if (above) return job_format(cli->job, ">= %" PRId64, size->min);
+  return below ? job_format(cli->job, "<= %" PRId64, size->max) : "any";
+}
+
+static const char *origin(Cli *cli, const Reply *reply, const Shaped__V1__Origin *from) {
+  const char *tensor = path_of(cli, reply, from->scope, from->tensor);
+  if (from->index < 0)
+    return job_format(cli->job, from->index == -1 ? "the rank of %s" : "a size within %s", tensor);
+  return job_format(cli->job, "%s %d of %s", from->of_value ? "element" : "axis", from->index,
+                    tensor);
+}
+
+static void print_symbols(Cli *cli, const Reply *reply) {
+  Table table = {.cli = cli, .indent = 2};
+  for (size_t i = 0; i < reply->n_sizes; i++) {
+    const Shaped__V1__SymbolicSize *size = reply->sizes[i];
+    if (!size->origin) continue;
+    if (!table.rows.count) table_heading(&table, "Symbols");
+    TABLE_ROW(&table, size->expression, bounds(cli, size),
+              format_enum(cli, &shaped__v1__symbolic_size__reason__descriptor, size->reason),
+              origin(cli, reply, size->origin));
+  }
+  table_print(&table);
+}
+
+static void print_constraints(Cli *cli, const Reply *reply) {
+  Table table = {.cli = cli, .indent = 2};
+  if (reply->n_constraints) table_heading(&table, "Constraints");
+  for (size_t i = 0; i < reply->n_constraints; i++) {
+    const Shaped__V1__Constraint *constraint = reply->constraints[i];
+    TABLE_ROW(&table, constraint->expression,
+              path_of(cli, reply, constraint->scope, constraint->node));
+  }
+  table_print(&table);
+}
+
+static void print_reply(Cli *cli, const Reply *reply) {
+  print_signatures(cli, reply);
+  if (!cli_has(cli, "signatures")) {
+    print_nodes(cli, reply);
+    print_symbols(cli, reply);
+    print_constraints(cli, reply);
+  }
+  if (reply->n_diagnostics) print_blank_line();
+  print_diagnostics(cli, reply->diagnostics, reply->n_diagnostics);
+}
+
+static const Shaped__V1__Diagnostic *first_error(const Reply *reply) {
+  for (size_t i = 0; i < reply->n_diagnostics; i++)
+    if (reply->diagnostics[i]->severity == SHAPED__V1__DIAGNOSTIC__SEVERITY__ERROR)
+      return reply->diagnostics[i];
+  return NULL;
+}
+
+static ExitStatus run(Cli *cli) {
+  Shaped__V1__InferRequest *request = build_request(cli);
+  bool dynamic = cli_has(cli, "dynamic") || request->recorded_run;
+  Reply *reply = cli_call(cli, dynamic ? METHOD_INFER_DYNAMIC : METHOD_INFER_STATIC, request);
+  if (cli_has(cli, "signatures")) reply->n_nodes = 0;
+  const Shaped__V1__Diagnostic *error = first_error(reply);
+  /* Not Options.strict, under which a shape error could not be told from an unreadable file. */
+  if (error && cli_has(cli, "strict"))
+    print_notice("%s", error->message);
+  else if (!print_json_if_asked(cli, reply))
+    print_reply(cli, reply);
+  return error ? EXIT_FINDING : EXIT_FINE;
+}
+
+const Command infer_command = {
+    .name = "infer",
+    .operands = "FILE",
+    .summary = "Print every tensor's dtype and shape.",
+    .details = "The exit status is 1 if the graph has a shape error, or cannot take the feeds.\n",
+    .options = options,
+    .shared = OPTIONS_FOR_GRAPH | OPTIONS_XLA,
+    .run = run,
+};

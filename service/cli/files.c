@@ -1,0 +1,130 @@
+#include "cli/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 1 << 16 };
+
+static Span read_stream(Cli *cli, int file, const char *path) {
+  uint64_t limit = cli_amount(cli, "max-graph-bytes", DEFAULT_LIMITS.graph_bytes);
+  Buffer bytes = {.job = cli->job};
+  for (;;) {
+    ssize_t count = read(file, buffer_reserve(&bytes, READ_SIZE), READ_SIZE);
+    if (count == 0) return buffer_span(&bytes);
+    if (count < 0 && errno != EINTR) cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
+    if (count > 0) bytes.size += (size_t)count;
+    if (bytes.size > limit) cli_fail(cli, "%s is over the limit of %zu bytes", path, (size_t)limit);
+  }
+}
+
+Span cli_read_file(Cli *cli, const char *path) {
+  bool is_stdin = !strcmp(path, "-");
+  int file = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+  struct stat about;
+  if (file < 0 || fstat(file, &about)) cli_fail(cli, "cannot read %s: %s", path, strerror(errno));
+  void *mapped = MAP_FAILED;
+  if (S_ISREG(about.st_mode) && about.st_size > 0 && lseek(file, 0, SEEK_CUR) == 0)
+    mapped = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+  Span bytes = mapped != MAP_FAILED ? (Span){mapped, (size_t)about.st_size}
+                                    : read_stream(cli, file, is_stdin ? "standard input" : path);
+  if (!is_stdin) close(file);
+  return bytes;
+}
+
+static const char *graph_in_folder(Cli *cli, const char *folder) {
+  static const char *const names[] = {"saved_model.pb", "saved_model.pbtxt", "model.json"};
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    const char *path = job_format(cli->job, "%s/%s", folder, names[i]);
+    if (!access(path, F_OK)) return path;
+  }
+  return NULL;
+}
+
+/* As TensorFlow Serving chooses: by number, so that 10 comes after 9. */
+static const char *graph_of_latest_version(Cli *cli, const char *folder) {
+  DIR *listing = opendir(folder);
+  if (!listing) cli_fail(cli, "cannot read %s: %s", folder, strerror(errno));
+  const char *latest = NULL;
+  int64_t highest = -1, version;
+  for (const struct dirent *entry; (entry = readdir(listing));) {
+    if (!parse_integer(entry->d_name, &version) || version <= highest) continue;
+    const char *path = graph_in_folder(cli, job_format(cli->job, "%s/%s", folder, entry->d_name));
+    if (!path) continue;
+    latest = path;
+    highest = version;
+  }
+  closedir(listing);
+  return latest;
+}
+
+const char *cli_find_graph(Cli *cli, const char *path) {
+  struct stat about;
+  if (!strcmp(path, "-") || stat(path, &about) || !S_ISDIR(about.st_mode)) return path;
+  Span trimmed = span_of(path);
+  while (trimmed.size > 1 && trimmed.data[trimmed.size - 1] == '/') trimmed.size--;
+  const char *folder = job_text(cli->job, trimmed), *found = graph_in_folder(cli, folder);
+  if (!found) found = graph_of_latest_version(cli, folder);
+  if (!found)
+    cli_fail(cli, "%s is a folder with no saved_model.pb, in it or in a numbered version", path);
+  return found;
+}
+
+bool same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+static bool write_all(int file, Span bytes) {
+  while (bytes.size) {
+    ssize_t count = write(file, bytes.data, bytes.size);
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes = span_after(bytes, (size_t)count);
+  }
+  return true;
+}
+
+/* These two return 0 or an errno. */
+static int write_through(const char *path, Span bytes) {
+  int file = open(path, O_WRONLY | O_CLOEXEC);
+  if (file < 0) return errno;
+  int error = write_all(file, bytes) ? 0 : errno;
+  close(file);
+  return error;
+}
+
+static int replace_file(Cli *cli, const char *path, mode_t mode, Span bytes) {
+  char *draft = job_format(cli->job, "%s.XXXXXX", path);
+  int file = mkostemp(draft, O_CLOEXEC);
+  if (file < 0) return errno;
+  int error = write_all(file, bytes) && !fchmod(file, mode) && !fsync(file) ? 0 : errno;
+  if (close(file) && !error) error = errno;
+  if (!error && rename(draft, path)) error = errno;
+  if (error) unlink(draft);
+  return error;
+}
+
+void cli_write_file(Cli *cli, const char *path, Span bytes) {
+  int error;
+  struct stat about;
+  char target[PATH_MAX];
+  if (!strcmp(path, "-")) {
+    error = !fflush(stdout) && write_all(STDOUT_FILENO, bytes) ? 0 : errno;
+  } else if (stat(path, &about)) {
+    mode_t mask = umask(0);
+    umask(mask);
+    error = replace_file(cli, path, 0666 & ~mask, bytes);
+  } else if (S_ISREG(about.st_mode)) { /* A symbolic link stays one. */
+    error = replace_file(cli, realpath(path, target) ? target : path, about.st_mode & 0777, bytes);
+  } else {
+    error = write_through(path, bytes); /* A pipe or a device must not be replaced. */
+  }
+  if (error) cli_fail(cli, "cannot write %s: %s", path, strerror(error));
+}

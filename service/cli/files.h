@@ -1,0 +1,20 @@
+/* Reading and writing the files that a command names. A failure ends the command. */
+#ifndef SHAPED_CLI_FILES_H
+#define SHAPED_CLI_FILES_H
+
+#include "cli/command.h"
+
+/* A file's bytes, mapped where it can be. "-" is standard input. */
+Span cli_read_file(Cli *cli, const char *path);
+
+/* The graph file that `path` stands for: itself, the one in a model's folder, or that of the
+ * highest version in a serving folder. */
+const char *cli_find_graph(Cli *cli, const char *path);
+
+/* Whether both name one existing file. */
+bool same_file(const char *a, const char *b);
+
+/* Replaces the file whole, or not at all. "-" is standard output. */
+void cli_write_file(Cli *cli, const char *path, Span bytes);
+
+#endif

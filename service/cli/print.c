@@ -1,0 +1,133 @@
+#include "cli/print.h"
+
+#include <stdio.h>
+
+#include "cli/message_json.h"
+
+/* A longer cell pushes the rest of its row along, and leaves the other rows narrow. */
+enum { MAX_COLUMN_WIDTH = 72 };
+
+/* C0 and C1 controls, and those that break a line or reverse its direction. */
+static bool is_control(uint32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x200e || code == 0x200f ||
+         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* The length of the character that `text` starts with; 0 if that is not UTF-8. */
+static size_t decode(const char *text, uint32_t *code) {
+  unsigned char first = (unsigned char)*text;
+  *code = first;
+  if (first < 0x80) return 1;
+  size_t length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+  if (span_utf8_prefix((Span){text, strnlen(text, length)}) != length) return 0;
+  *code &= 0x7fu >> length;
+  for (size_t i = 1; i < length; i++) *code = *code << 6 | ((unsigned char)text[i] & 0x3f);
+  return length;
+}
+
+/* Returns how many characters it takes. With no stream, it only counts them. */
+static size_t put_escaped(FILE *stream, const char *text) {
+  size_t width = 0;
+  const char *plain = text;
+  while (*text) {
+    uint32_t code;
+    size_t length = decode(text, &code);
+    if (length && !is_control(code)) {
+      text += length;
+      width++;
+      continue;
+    }
+    if (stream) {
+      fwrite(plain, 1, (size_t)(text - plain), stream);
+      fprintf(stream, length > 1 ? "\\u%04x" : "\\x%02x", code);
+    }
+    width += length > 1 ? 6 : 4;
+    plain = text += length ? length : 1;
+  }
+  if (stream) fwrite(plain, 1, (size_t)(text - plain), stream);
+  return width;
+}
+
+void print_line(Cli *cli, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const char *text = job_vformat(cli->job, format, arguments);
+  va_end(arguments);
+  put_escaped(stdout, text);
+  putchar('\n');
+}
+
+void print_blank_line(void) { putchar('\n'); }
+
+void print_notice(const char *format, ...) {
+  char text[JOB_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  fflush(stdout);
+  fputs("shaped: ", stderr);
+  put_escaped(stderr, text);
+  fputc('\n', stderr);
+}
+
+bool print_json_if_asked(Cli *cli, const void *message) {
+  if (!cli_has(cli, "json")) return false;
+  if (!message_print_json(stdout, message)) cli_fail(cli, "cannot write the reply as JSON");
+  return true;
+}
+
+static void add_row(Table *table, const char *const *cells, size_t size, size_t count) {
+  const char **copy = NEW_UNSET(table->cli->job, const char *, size);
+  memcpy(copy, cells, size * sizeof *copy);
+  PUSH(table->cli->job, table->rows, (TableRow){copy, count});
+}
+
+void table_row(Table *table, const char *const *cells, size_t count) {
+  if (count > TABLE_MAX_COLUMNS) count = TABLE_MAX_COLUMNS;
+  while (count > 1 && !*cells[count - 1]) count--;
+  add_row(table, cells, count, count);
+}
+
+void table_heading(Table *table, const char *title) { add_row(table, &title, 1, 0); }
+
+static void pad(size_t count) {
+  while (count--) putchar_unlocked(' ');
+}
+
+static void print_row(const Table *table, TableRow row, const size_t *widths) {
+  size_t column_start = table->indent, position = 0;
+  for (size_t i = 0; i < row.count; i++) {
+    size_t start = column_start;
+    if (table->right_aligned >> i & 1) {
+      size_t width = put_escaped(NULL, row.cells[i]);
+      if (width < widths[i]) start += widths[i] - width;
+    }
+    if (!*row.cells[i] && !widths[i]) continue;
+    if (position && start < position + 2) start = position + 2;
+    pad(start - position);
+    position = start + put_escaped(stdout, row.cells[i]);
+    if (widths[i]) column_start += widths[i] + 2;
+  }
+  putchar('\n');
+}
+
+void table_print(const Table *table) {
+  size_t widths[TABLE_MAX_COLUMNS] = {0};
+  const TableRow *rows = table->rows.items;
+  for (size_t r = 0; r < table->rows.count; r++)
+    for (size_t i = 0; i < rows[r].count; i++) {
+      size_t width = put_escaped(NULL, rows[r].cells[i]);
+      if (width > MAX_COLUMN_WIDTH) width = widths[i] ? 0 : 1;
+      if (width > widths[i]) widths[i] = width;
+    }
+  for (size_t r = 0; r < table->rows.count; r++) {
+    if (rows[r].count) {
+      print_row(table, rows[r], widths);
+      continue;
+    }
+    putchar('\n');
+    put_escaped(stdout, rows[r].cells[0]);
+    putchar('\n');
+  }
+}

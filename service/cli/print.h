@@ -1,0 +1,40 @@
+/* Output for a terminal. Everything here shows control characters as escapes, so that a name in a
+ * graph can neither forge a line nor drive the terminal. */
+#ifndef SHAPED_CLI_PRINT_H
+#define SHAPED_CLI_PRINT_H
+
+#include "cli/command.h"
+
+/* One line, on standard output. The newline is added. */
+void print_line(Cli *cli, const char *format, ...) PRINTF_LIKE(2, 3);
+void print_blank_line(void);
+/* "shaped: ..." on standard error. */
+void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* With --json, prints a protobuf-c message and returns true. */
+bool print_json_if_asked(Cli *cli, const void *message);
+
+enum { TABLE_MAX_COLUMNS = 16 };
+
+typedef struct {
+  const char **cells; /* A heading has one, and a count of 0. */
+  size_t count;
+} TableRow;
+
+/* Aligned columns. Start one as `Table table = {.cli = cli}`. */
+typedef struct {
+  Cli *cli;
+  unsigned indent;
+  unsigned right_aligned; /* A bit for each column. */
+  VECTOR(TableRow) rows;
+} Table;
+
+/* The cells are C strings, which must last until the table is printed. */
+#define TABLE_ROW(table, ...) \
+  table_row(table, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+void table_row(Table *table, const char *const *cells, size_t count);
+/* A blank line and a title, which takes no part in the alignment. */
+void table_heading(Table *table, const char *title);
+void table_print(const Table *table);
+
+#endif

@@ -1,0 +1,65 @@
+/* The shared options, as an InferRequest. */
+#include <ctype.h>
+
+#include "cli/call.h"
+#include "cli/feeds.h"
+#include "cli/files.h"
+#include "load/model.h"
+
+static Shaped__V1__Graph__Format parse_format(Cli *cli, const char *text) {
+  const ProtobufCEnumDescriptor *type = &shaped__v1__graph__format__descriptor;
+  char *name = job_text(cli->job, span_of(text));
+  for (char *at = name; *at; at++) *at = *at == '-' ? '_' : (char)toupper((unsigned char)*at);
+  const ProtobufCEnumValue *found = protobuf_c_enum_descriptor_get_value_by_name(type, name);
+  if (found) return (Shaped__V1__Graph__Format)found->value;
+  Buffer names = {.job = cli->job};
+  for (unsigned i = 0; i < type->n_values; i++)
+    buffer_printf(&names, "%s%s", i ? ", " : "", type->values[i].name);
+  for (char *at = buffer_text(&names); *at; at++) *at = (char)tolower(*at);
+  cli_fail(cli, "unknown format '%s'; it is one of %s", text, names.data);
+}
+
+static Shaped__V1__CustomOps *custom_ops(Cli *cli) {
+  size_t file_count, rule_count;
+  char **files = cli_values(cli, "custom-ops", &file_count);
+  char **rules = cli_values(cli, "op", &rule_count);
+  if (!file_count && !rule_count) return NULL;
+
+  /* Serialized messages merge by concatenation. */
+  const ProtobufCMessageDescriptor *type = &shaped__v1__custom_ops__descriptor;
+  Buffer all = {.job = cli->job};
+  for (size_t i = 0; i < file_count; i++)
+    buffer_append(&all, load_custom_ops(cli->job, cli_read_file(cli, files[i])));
+  for (size_t i = 0; i < rule_count; i++) {
+    Shaped__V1__CustomOps__Op op = SHAPED__V1__CUSTOM_OPS__OP__INIT, *list = &op;
+    op.name = split_assignment(cli, "op", rules[i], &op.shape);
+    Shaped__V1__CustomOps one = SHAPED__V1__CUSTOM_OPS__INIT;
+    one.ops = &list;
+    one.n_ops = 1;
+    buffer_append(&all, cli_pack(cli, &one));
+  }
+  return cli_unpack(cli, type, buffer_span(&all));
+}
+
+static Shaped__V1__Options *options(Cli *cli) {
+  Shaped__V1__Options *chosen = NEW_MESSAGE(cli, shaped__v1__options);
+  chosen->ignore_annotations = cli_has(cli, "ignore-annotations");
+  chosen->allow_empty_feeds = cli_has(cli, "allow-empty-feeds");
+  chosen->distrust_feeds = cli_has(cli, "distrust-feeds");
+  chosen->max_steps = cli_amount(cli, "max-steps", 0);
+  chosen->max_computed_bytes = cli_amount(cli, "max-computed-bytes", 0);
+  return chosen;
+}
+
+Shaped__V1__InferRequest *cli_infer_request(Cli *cli, const char *path) {
+  Shaped__V1__InferRequest *request = NEW_MESSAGE(cli, shaped__v1__infer_request);
+  Shaped__V1__Graph *graph = request->graph = cli_open_graph(cli, cli_find_graph(cli, path));
+  if (cli_has(cli, "format")) graph->format = parse_format(cli, cli_value(cli, "format"));
+  if (cli_has(cli, "tags")) graph->tags = split_list(cli, cli_value(cli, "tags"), &graph->n_tags);
+  if (cli_has(cli, "signature")) request->signature = cli_value(cli, "signature");
+  request->fetches = cli_values(cli, "fetch", &request->n_fetches);
+  request->options = options(cli);
+  request->custom_ops = custom_ops(cli);
+  add_feeds_and_hints(cli, request);
+  return request;
+}
