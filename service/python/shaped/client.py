@@ -1,0 +1,166 @@
+"""The client, with a method for each RPC."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import random
+import time
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import errors, graphs, messages, requests
+from .connection import Connection, Tls
+from .graphs import GraphLike, RegisteredGraph
+from .inference import Inference
+from .local import LocalServer
+
+
+class Client:
+    """A connection to the server at `address`, or, with none, to a private one that it starts.
+
+    `timeout` is the seconds that a call may take, retries included; each method takes its own too.
+    A call is tried again for up to `retry_for` seconds while the server is unreachable or busy.
+    Threads may share a client.
+
+    A method's other keywords are fields of its request, or of the InferRequest, Options, Graph or
+    RecordedRun within that: `fetches`, `signature`, `include_values`, `tags`, `run_metadata`, ...
+    """
+
+    def __init__(
+        self,
+        address: str | None = None,
+        *,
+        tls: Tls | None = None,
+        timeout: float | None = 300,
+        retry_for: float = 20,
+        program: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if address is None and tls:
+            raise ValueError("tls needs an address")
+        self.timeout = timeout
+        resources = contextlib.ExitStack()
+        self._finalizer = weakref.finalize(self, resources.close)
+        self._server = None
+        if address is None:
+            self._server = resources.enter_context(contextlib.closing(LocalServer(program)))
+            address = self._server.address
+        self.address = address
+        before_retry = self._server.revive if self._server else lambda: None
+        self._connection = Connection(address, tls, retry_for, before_retry)
+        resources.callback(self._connection.close)
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def infer_static(
+        self, graph: GraphLike, feeds: Mapping[Any, Any] | None = None, **fields: Any
+    ) -> Inference:
+        """What holds for every valid feed. `feeds` is such as {"x": ["batch", 224, 224, 3]}."""
+        return Inference(self._call("InferStatic", graph, feeds=feeds, **fields))
+
+    def infer_dynamic(
+        self, graph: GraphLike, feeds: Mapping[Any, Any] | None = None, **fields: Any
+    ) -> Inference:
+        """What holds for these feeds: it follows control flow and computes what shapes need."""
+        return Inference(self._call("InferDynamic", graph, feeds=feeds, **fields))
+
+    def register_graph(self, graph: GraphLike, timeout: float | None = None) -> RegisteredGraph:
+        """Sends a graph once. Calls that take the result send it again only where it is missing."""
+        data, fetches = graphs.read(graph)
+        return RegisteredGraph(self._register(data, self._deadline(timeout)), data, fetches)
+
+    def infer_reshape(self, **fields: Any) -> messages.InferReshapeResponse:
+        """XLA's reshape rule. By default `dimensions` keeps the operand's axes in order."""
+        if "dimensions" not in fields:
+            operand = messages.InferReshapeRequest(operand=fields.get("operand")).operand
+            fields["dimensions"] = range(len(operand.dimensions))
+        reply: messages.InferReshapeResponse = self._call("InferReshape", **fields)
+        return reply
+
+    def list_ops(self, name: str = "", **fields: Any) -> messages.ListOpsResponse:
+        """The signature and the coverage of one op, or of all."""
+        reply: messages.ListOpsResponse = self._call("ListOps", name=name, **fields)
+        return reply
+
+    def simplify(self, graph: GraphLike, **fields: Any) -> messages.SimplifyResponse:
+        """The graph without its needless reshapes."""
+        reply: messages.SimplifyResponse = self._call("Simplify", graph, **fields)
+        return reply
+
+    def annotate(self, graph: GraphLike, **fields: Any) -> messages.AnnotateResponse:
+        """The graph with _output_shapes on every node."""
+        reply: messages.AnnotateResponse = self._call("Annotate", graph, **fields)
+        return reply
+
+    def valid_inputs(self, graph: GraphLike, **fields: Any) -> messages.ValidInputsResponse:
+        """Which input sizes does it accept?"""
+        reply: messages.ValidInputsResponse = self._call("ValidInputs", graph, **fields)
+        return reply
+
+    def explain(self, graph: GraphLike, tensor: str, **fields: Any) -> messages.ExplainResponse:
+        """Why does this tensor have these sizes?"""
+        reply: messages.ExplainResponse = self._call("Explain", graph, tensor=tensor, **fields)
+        return reply
+
+    def batchable(self, graph: GraphLike, **fields: Any) -> messages.BatchableResponse:
+        """May a server batch its requests?"""
+        reply: messages.BatchableResponse = self._call("Batchable", graph, **fields)
+        return reply
+
+    def memory(self, graph: GraphLike, **fields: Any) -> messages.MemoryResponse:
+        """How much memory does a run need?"""
+        reply: messages.MemoryResponse = self._call("Memory", graph, **fields)
+        return reply
+
+    def diff(self, old: GraphLike, new: GraphLike, **fields: Any) -> messages.DiffResponse:
+        """Is the new graph a drop-in for the old one? The keywords apply to both."""
+        reply: messages.DiffResponse = self._call("Diff", old, new, **fields)
+        return reply
+
+    def view(self, graph: GraphLike, **fields: Any) -> messages.ViewResponse:
+        """A picture of the graph."""
+        reply: messages.ViewResponse = self._call("View", graph, **fields)
+        return reply
+
+    def _deadline(self, timeout: float | None) -> float | None:
+        timeout = self.timeout if timeout is None else timeout
+        return None if timeout is None else time.monotonic() + timeout
+
+    def _register(self, data: bytes, deadline: float | None) -> str:
+        request = messages.RegisterGraphRequest(data=data)
+        return str(self._connection.call("RegisterGraph", request, deadline).id)
+
+    def _call(self, method: str, /, *sources: GraphLike, **fields: Any) -> Any:
+        deadline = self._deadline(fields.pop("timeout", None))
+        request = requests.build(method, sources, fields)
+        if any(isinstance(source, RegisteredGraph) for source in sources):
+            return self._call_by_id(method, request, sources, deadline)
+        return self._connection.call(method, request, deadline)
+
+    def _call_by_id(
+        self, method: str, request: Any, sources: Sequence[GraphLike], deadline: float | None
+    ) -> Any:
+        # The number of tries varies, or else a balancer that takes its replicas in turn could
+        # send every refill to the same one.
+        for _ in range(random.randint(1, 2)):
+            with contextlib.suppress(errors.NotFound):
+                return self._connection.call(method, request, deadline)
+        # The next call may reach another replica, so only one that carries the graph is sure.
+        missing = []
+        for part, source in zip(requests.infer_requests(request), sources):
+            if isinstance(source, RegisteredGraph):
+                part.graph.data = source.data
+                missing.append(source.data)
+        reply = self._connection.call(method, request, deadline)
+        with contextlib.suppress(errors.Error):
+            for data in missing:
+                self._register(data, deadline)
+        return reply

@@ -1,0 +1,107 @@
+"""Unary calls with a deadline and retries. Every method of the service is safe to repeat."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Optional, Union
+
+import grpc  # type: ignore[import]
+
+from . import errors
+from ._protos import SERVICE, class_of
+
+Pem = Optional[Union[str, "os.PathLike[str]", bytes]]
+
+# A server that stops or dies shows as any of these, by what lies between it and us.
+_BROKEN = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN")
+_ERRORS = {
+    "INVALID_ARGUMENT": errors.InvalidArgument,
+    "NOT_FOUND": errors.NotFound,
+    "DEADLINE_EXCEEDED": errors.DeadlineExceeded,
+}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
+_LOCAL_PREFIXES = ("127.", "localhost:", "[::1]:", "unix:")
+
+
+@dataclass(frozen=True)
+class Tls:
+    """Each of `ca`, `cert` and `key` is a PEM file's path, or its bytes."""
+
+    ca: Pem = None  # By default, the system's authorities.
+    cert: Pem = None  # With `key`, for mutual TLS.
+    key: Pem = field(default=None, repr=False)
+    server_name: str | None = None  # The name to expect, if it is not the address's.
+
+    def __post_init__(self) -> None:
+        if (self.cert is None) != (self.key is None):
+            raise ValueError("cert and key go together")
+
+
+def _read(pem: Pem) -> bytes | None:
+    return pem if pem is None or isinstance(pem, bytes) else pathlib.Path(pem).read_bytes()
+
+
+def _open_channel(address: str, tls: Tls | None) -> Any:
+    options: list[tuple[str, Any]] = [
+        ("grpc.max_receive_message_length", -1),
+        ("grpc.lb_policy_name", "round_robin"),  # Over every address that the name resolves to.
+        ("grpc.enable_retries", 0),
+        ("grpc.enable_http_proxy", int(not address.startswith(_LOCAL_PREFIXES))),
+        ("grpc.use_local_subchannel_pool", 1),
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 1000),
+        ("grpc.dns_min_time_between_resolutions_ms", 1000),
+        ("grpc.keepalive_time_ms", 30_000),  # Notices a machine that vanished during a call.
+    ]
+    if tls is None:
+        return grpc.insecure_channel(address, options)
+    if tls.server_name:
+        options.append(("grpc.ssl_target_name_override", tls.server_name))
+    credentials = grpc.ssl_channel_credentials(_read(tls.ca), _read(tls.key), _read(tls.cert))
+    return grpc.secure_channel(address, credentials, options)
+
+
+def _asked_pause(failure: Any) -> float | None:
+    """The least pause before another try; None if another would fail as well."""
+    for key, value in failure.trailing_metadata() or ():
+        if key == "grpc-retry-pushback-ms":
+            return int(value) / 1000 if value.isdecimal() else None
+    return 0 if failure.code().name in _BROKEN else None
+
+
+class Connection:
+    def __init__(
+        self, address: str, tls: Tls | None, retry_for: float, before_retry: Callable[[], None]
+    ) -> None:
+        self._address, self._retry_for, self._before_retry = address, retry_for, before_retry
+        self._channel = _open_channel(address, tls)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def call(self, method: str, request: Any, deadline: float | None) -> Any:
+        """`deadline` is a time.monotonic(), and covers every try."""
+        send = self._channel.unary_unary(f"/{SERVICE.full_name}/{method}")
+        reply_class = class_of(SERVICE.methods_by_name[method].output_type)
+        data, backoff, give_up = request.SerializeToString(), _FIRST_PAUSE, None
+        while True:
+            try:
+                timeout = None if deadline is None else deadline - time.monotonic()
+                return reply_class.FromString(send(data, timeout))
+            except grpc.RpcError as failure:
+                code, details, pause = failure.code().name, failure.details(), _asked_pause(failure)
+            if pause is None:
+                raise _ERRORS.get(code, errors.Error)(details, code)
+            pause += random.uniform(backoff / 2, backoff)
+            backoff = min(2 * backoff, _LONGEST_PAUSE)
+            now = time.monotonic()
+            give_up = give_up or min(now + self._retry_for, deadline or float("inf"))
+            if now + pause >= give_up:
+                raise errors.Unavailable(f"{self._address}: {details}", code)
+            time.sleep(pause)
+            self._before_retry()

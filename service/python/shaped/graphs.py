@@ -1,0 +1,82 @@
+"""Every form of a graph, as bytes. TensorFlow's objects are known by their methods alone."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Union
+
+
+@dataclass(frozen=True)
+class RegisteredGraph:
+    """A graph that calls name by its id. It keeps the bytes for a server that lacks them."""
+
+    id: str
+    data: bytes = field(repr=False)
+    fetches: tuple[str, ...] = ()
+
+
+class Serializable(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+class TensorFlowGraph(Protocol):
+    def as_graph_def(self) -> Any: ...
+
+
+class ConcreteFunction(Protocol):
+    @property
+    def graph(self) -> TensorFlowGraph: ...
+
+
+GraphLike = Union[
+    str, "os.PathLike[str]", bytes, RegisteredGraph, Serializable, TensorFlowGraph, ConcreteFunction
+]
+
+
+def _find_file(path: pathlib.Path) -> pathlib.Path:
+    if not path.is_dir():
+        return path
+    versions = [child for child in path.iterdir() if child.name.isdecimal()]
+    for folder in [path, *sorted(versions, key=lambda child: -int(child.name))]:
+        for name in ("saved_model.pb", "saved_model.pbtxt", "model.json"):
+            if (folder / name).is_file():
+                return folder / name
+    raise FileNotFoundError(f"{path} has no saved_model.pb, in it or in a numbered version")
+
+
+def _graph_def(graph: Any) -> Any:
+    """A function's graph holds a captured variable as a bare placeholder, so this declares it."""
+    graph_def = graph.as_graph_def()
+    variables = {id(variable.handle): variable for variable in getattr(graph, "variables", ())}
+    captured = {
+        inner.op.name: variables[id(outer)]
+        for outer, inner in getattr(graph, "captures", ())
+        if id(outer) in variables
+    }
+    for node in graph_def.node if captured else ():
+        if node.name in captured:
+            node.op = "VarHandleOp"
+            node.attr["dtype"].type = captured[node.name].dtype.as_datatype_enum
+            node.attr["shape"].shape.CopyFrom(captured[node.name].shape.as_proto())
+            node.attr["shared_name"].s = node.name.encode()
+    return graph_def
+
+
+def read(graph: Any) -> tuple[bytes, tuple[str, ...]]:
+    """A graph's bytes, and what it fetches by default."""
+    if isinstance(graph, RegisteredGraph):
+        return graph.data, graph.fetches
+    if isinstance(graph, (bytes, bytearray, memoryview)):
+        return bytes(graph), ()
+    if isinstance(graph, (str, os.PathLike)):
+        return _find_file(pathlib.Path(graph)).read_bytes(), ()
+    if hasattr(graph, "SerializeToString"):
+        return graph.SerializeToString(deterministic=True), ()
+    if hasattr(graph, "as_graph_def"):
+        return read(_graph_def(graph))
+    if hasattr(graph, "graph") and hasattr(graph, "outputs"):
+        return read(graph.graph)[0], tuple(output.name for output in graph.outputs)
+    advice = "; call its get_concrete_function()" if hasattr(graph, "get_concrete_function") else ""
+    raise TypeError(f"a {type(graph).__name__} is not a path, bytes or a graph{advice}")

@@ -1,0 +1,213 @@
+"""The reply of InferStatic and InferDynamic, by name. A node is decoded when it is asked for."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import messages, tensors
+from .errors import ShapeError
+from .sizes import Shape, Size, evaluate
+
+_REASONS = {number: name for name, number in messages.SymbolicSize.Reason.items()}
+
+
+@dataclass(frozen=True)
+class TensorProperties:
+    dtype: str | None  # "float32"; None if it is not known.
+    shape: Shape | None  # None if the rank is not known.
+    value: Any = None  # With `include_values`: a scalar or nested lists.
+    handle_data: tuple[TensorProperties, ...] = ()  # What a resource or a variant refers to.
+
+    def __str__(self) -> str:
+        return f"{self.dtype or '?'}{'[...]' if self.shape is None else self.shape}"
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str  # With its call path: "call[f]/while[body]/concat".
+    op: str
+    inputs: list[TensorProperties]
+    outputs: list[TensorProperties]
+    did_not_run: bool
+    trip_count: int | None
+
+
+@dataclass(frozen=True)
+class Signature:
+    inputs: dict[str, TensorProperties]
+    outputs: dict[str, TensorProperties]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A condition that holds whenever its node runs without error."""
+
+    expression: str
+    node: str
+
+    def holds(self, values: Mapping[str, int] | None = None, /, **more: int) -> bool:
+        return bool(evaluate(self.expression, values, **more))
+
+    def __str__(self) -> str:
+        return f"{self.expression} ({self.node})"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    node: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Inference:
+    """What is known of every tensor. `result["node:1"]` is one; `proto` is the whole reply."""
+
+    def __init__(self, proto: messages.InferResponse) -> None:
+        self.proto = proto
+
+    def __getitem__(self, tensor: str) -> TensorProperties:
+        name, _, output = tensor.rpartition(":")
+        name, index = (name, int(output)) if name and output.isdecimal() else (tensor, 0)
+        outputs = self._find(name).outputs
+        if index >= len(outputs):
+            raise KeyError(f"{name} has {len(outputs)} outputs, so there is no {tensor}")
+        return self._properties(outputs[index])
+
+    def __contains__(self, node: str) -> bool:
+        return node in self._nodes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def input_properties(self, node: str) -> list[TensorProperties]:
+        return [self._properties(tensor) for tensor in self._find(node).inputs]
+
+    def output_properties(self, node: str) -> list[TensorProperties]:
+        return [self._properties(tensor) for tensor in self._find(node).outputs]
+
+    def node(self, name: str) -> Node:
+        found = self._find(name)
+        trip_count = found.trip_count if found.HasField("trip_count") else None
+        inputs, outputs = self.input_properties(name), self.output_properties(name)
+        return Node(name, found.op, inputs, outputs, found.did_not_run, trip_count)
+
+    @functools.cached_property
+    def signatures(self) -> dict[str, Signature]:
+        """The chosen one first. A graph without any has one, whose key is empty."""
+
+        def by_name(entries: Iterable[Any]) -> dict[str, TensorProperties]:
+            return {entry.name: self._properties(entry.properties) for entry in entries}
+
+        found = self.proto.signatures
+        return {each.key: Signature(by_name(each.inputs), by_name(each.outputs)) for each in found}
+
+    @property
+    def inputs(self) -> dict[str, TensorProperties]:
+        return next(iter(self.signatures.values())).inputs
+
+    @property
+    def outputs(self) -> dict[str, TensorProperties]:
+        return next(iter(self.signatures.values())).outputs
+
+    @property
+    def symbols(self) -> dict[str, Size]:
+        return {size.expression: size for size in self._sizes if size.origin is not None}
+
+    @property
+    def constraints(self) -> list[Constraint]:
+        found = self.proto.constraints
+        return [Constraint(each.expression, self._paths[each.scope] + each.node) for each in found]
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return self._diagnostics(messages.Diagnostic.ERROR)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return self._diagnostics(messages.Diagnostic.WARNING)
+
+    def raise_for_errors(self) -> Inference:
+        if self.errors:
+            raise ShapeError("\n".join(map(str, self.errors)), "OK")
+        return self
+
+    def bind(self, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
+        """The symbols' values for inputs of these shapes; ValueError if one does not match."""
+        values: dict[str, int] = {}
+        for name, given in shapes.items():
+            expected = self.inputs[name].shape
+            if expected is None:
+                continue
+            pairs = zip(expected, map(int, given))
+            if len(given) != len(expected) or not all(_bind(*pair, values) for pair in pairs):
+                raise ValueError(f"{name} must be {expected}, not {list(given)}")
+        return values
+
+    @functools.cached_property
+    def _paths(self) -> list[str]:
+        paths = [""]
+        for scope in self.proto.scopes[1:]:
+            paths.append(f"{paths[scope.parent]}{scope.caller}[{scope.attr}]/")
+        return paths
+
+    @functools.cached_property
+    def _nodes(self) -> dict[str, messages.NodeProperties]:
+        return {self._paths[node.scope] + node.name: node for node in self.proto.nodes}
+
+    @functools.cached_property
+    def _sizes(self) -> list[Size]:
+        return [self._size(size) for size in self.proto.sizes]
+
+    def _size(self, size: messages.SymbolicSize) -> Size:
+        bounds = None if size.min == -(2**63) else size.min, None if size.max == -1 else size.max
+        if not size.HasField("origin"):
+            return Size(size.expression, *bounds)
+        origin = self._paths[size.origin.scope] + size.origin.tensor
+        return Size(size.expression, *bounds, _REASONS.get(size.reason), origin)
+
+    def _find(self, node: str) -> messages.NodeProperties:
+        if node not in self._nodes:
+            raise KeyError(f"the reply has no node {node!r}")
+        return self._nodes[node]
+
+    def _dimension(self, size: int) -> int | Size | None:
+        return size if size >= 0 else None if size == -1 else self._sizes[-2 - size]
+
+    def _properties(self, tensor: messages.TensorProperties) -> TensorProperties:
+        shape = Shape(self._dimension(dim.size) for dim in tensor.shape.dim)
+        value = tensors.python_value(tensor.value) if tensor.HasField("value") else None
+        if tensor.symbolic_value:
+            elements = [self._element(text) for text in tensor.symbolic_value]
+            value = tensors.nest(elements, shape.evaluate())
+        return TensorProperties(
+            tensors.dtype_name(tensor.dtype),
+            None if tensor.shape.unknown_rank else shape,
+            value,
+            tuple(map(self._properties, tensor.handle_data)),
+        )
+
+    @staticmethod
+    def _element(text: str) -> int | Size:
+        return int(text) if text.lstrip("-").isdecimal() else Size(text, min=None)
+
+    def _diagnostics(self, severity: int) -> list[Diagnostic]:
+        found = (each for each in self.proto.diagnostics if each.severity == severity)
+        return [Diagnostic(self._paths[each.scope] + each.node, each.message) for each in found]
+
+
+def _bind(expected: int | Size | None, given: int, values: dict[str, int]) -> bool:
+    if not isinstance(expected, Size):
+        return expected in (None, given)
+    if given < (expected.min or 0) or (expected.max is not None and given > expected.max):
+        return False
+    if expected.origin is not None:
+        return values.setdefault(expected.expression, given) == given
+    return not expected.symbols <= values.keys() or expected.evaluate(values) == given
