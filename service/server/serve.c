@@ -1,7 +1,58 @@
 #include "server/serve.h"
 
+#include <grpc/support/alloc.h>
+#include <stdlib.h>
+
+#include "server/machine.h"
+#include "server/server.h"
+
+enum { EXIT_BAD_USAGE = 2 };
+
+static bool prepare_metrics(Server *server, Problem *problem) {
+  Address *address = &server->metrics_address;
+  return address_resolve(address, span_of(server->config->metrics_listen), problem) &&
+         (!address_is_unix(address) || address_refuse(address, "metrics need HOST:PORT", problem));
+}
+
+/* Everything that can be checked without binding a port. */
+static bool prepare(Server *server, Problem *problem) {
+  const Config *config = server->config;
+  return budget_divide(&server->budget, config, problem) &&
+         listeners_prepare(&server->listeners, config, problem) &&
+         (!config->metrics_listen || prepare_metrics(server, problem));
+}
+
+static bool serve(const Config *config, Problem *problem) {
+  Server *server = gpr_zalloc(sizeof *server);
+  server->config = config;
+  bool ok = prepare(server, problem);
+  if (ok && !config->check) {
+    process_prepare();
+    log_open(config->log_level);
+    ok = server_run(server, problem);
+    log_close();
+  }
+  listeners_destroy(&server->listeners);
+  free((void *)server->custom_ops.data);
+  gpr_free(server);
+  return ok;
+}
+
+static void report(Problem *problem) {
+  for (char *at = problem->text; *at; at++)
+    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = '?';
+  fprintf(stderr, "shaped serve: %s\n", problem->text);
+}
+
 int serve_main(int argc, char **argv) {
-  (void)argc;
-  (void)argv;
-  return 2;
+  Config config;
+  Problem problem;
+  bool ok = config_load(&config, argc - 1, argv + 1, &problem);
+  if (ok && config.help)
+    config_print_help(stdout);
+  else if (ok)
+    ok = serve(&config, &problem);
+  if (!ok) report(&problem);
+  config_free(&config);
+  return ok ? EXIT_SUCCESS : EXIT_BAD_USAGE;
 }

@@ -1,0 +1,30 @@
+/* The server's settings. A flag overrides the environment, which overrides the config file. */
+#ifndef SHAPED_SERVER_CONFIG_H
+#define SHAPED_SERVER_CONFIG_H
+
+#include "base/limits.h"
+#include "server/log.h"
+#include "server/problem.h"
+
+/* Text is owned, and NULL if it is not set. Times are in milliseconds. */
+typedef struct {
+  char *file;
+  char *listen; /* Addresses, separated by commas. */
+  char *metrics_listen;
+  bool allow_plaintext;
+  char *tls_cert, *tls_key, *tls_client_ca;
+  char *custom_ops;
+  size_t workers, queue;
+  size_t memory, cache, max_request;
+  Limits limits;
+  size_t stall_timeout, transfer_timeout, max_connection_age, drain_delay, grace_period;
+  LogLevel log_level;
+  bool check, help;
+} Config;
+
+/* `arguments` are those after "serve". Call config_free whatever the result. */
+bool config_load(Config *config, int count, char **arguments, Problem *problem);
+void config_free(Config *config);
+void config_print_help(FILE *out);
+
+#endif
