@@ -38,7 +38,7 @@ static const Setting settings[] = {
     {"tls-client-ca", "FILE", TEXT, AT(tls_client_ca), "require client certificates from this CA"},
     {"metrics-listen", "ADDRESS", TEXT, AT(metrics_listen), "serve /metrics over HTTP here"},
     {"log-level", "LEVEL", LEVEL, AT(log_level), "debug, info, warning or error (info)"},
-    {"custom-ops", "FILE", TEXT, AT(custom_ops), "JSON definitions that every request gets"},
+    {"custom-ops", "FILE", TEXT, AT(custom_ops), "op definitions that every request gets"},
     {"workers", "N", COUNT, AT(workers), "calls worked on at once (the CPUs, at least 2)", 1, 1024,
      "1 to 1024"},
     {"queue", "N", COUNT, AT(queue), "calls admitted beyond those (512)", 0, 100000, "0 to 100000"},

@@ -6,8 +6,8 @@
 
 #include "server/problem.h"
 
-/* NUL-terminated text to pass to free, or NULL. */
-char *load_text_file(const char *path, Problem *problem);
+/* The file's bytes and a NUL, to pass to free; or NULL. */
+char *load_file(const char *path, size_t *size, Problem *problem);
 json_t *load_json_file(const char *path, Problem *problem);
 
 #endif

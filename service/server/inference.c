@@ -83,9 +83,9 @@ static bool charge_request(Ticket *ticket, size_t size) {
                "the request has %zu bytes, and the limit is %zu (--max-request)", size,
                server->budget.request);
   } else if (!make_room_for_bytes(server, message_footprint(size))) {
-    rpc_refuse(rpc, GRPC_STATUS_RESOURCE_EXHAUSTED,
-               "the server is busy: other calls hold %zu of its %zu bytes for messages (--memory)",
-               server->admission.bytes, server->budget.messages);
+    rpc_refuse_for_now(
+        rpc, "the server is busy: other calls hold %zu of its %zu bytes for messages (--memory)",
+        server->admission.bytes, server->budget.messages);
   } else {
     set_charge(ticket, message_footprint(size));
     return true;
@@ -112,9 +112,8 @@ static void start(Rpc *rpc) {
   if (!read_declared_size(rpc, &size)) {
     rpc_refuse(rpc, GRPC_STATUS_INVALID_ARGUMENT, "the header " SIZE_HEADER " is not a number");
   } else if (!make_room_for_call(server)) {
-    rpc_refuse(rpc, GRPC_STATUS_RESOURCE_EXHAUSTED,
-               "the server is busy: %zu calls are in progress (--workers, --queue)",
-               server->admission.calls);
+    rpc_refuse_for_now(rpc, "the server is busy: %zu calls are in progress (--workers, --queue)",
+                       server->admission.calls);
   } else if (charge_request(ticket, size)) {
     ticket->is_admitted = true;
     server->admission.calls++;

@@ -19,8 +19,8 @@ typedef struct {
 void inline_start(Rpc *rpc) {
   if (rpc->server->open_calls[rpc->route] > MAX_OPEN_CALLS &&
       !watchdog_evict_stalled(rpc->server, rpc->handler))
-    rpc_refuse(rpc, GRPC_STATUS_RESOURCE_EXHAUSTED, "the limit of %d open %s calls is reached",
-               MAX_OPEN_CALLS, route_name(rpc->route));
+    rpc_refuse_for_now(rpc, "the limit of %d open %s calls is reached", MAX_OPEN_CALLS,
+                       route_name(rpc->route));
   else
     rpc_receive(rpc);
 }

@@ -8,6 +8,8 @@
 #include "server/server.h"
 
 #define ID_HEADER "x-request-id"
+#define RETRY_TRAILER "grpc-retry-pushback-ms"
+#define RETRY_DELAY_MS "50"
 
 Span rpc_header(const Rpc *rpc, const char *name) {
   for (size_t i = 0; i < rpc->headers.count; i++) {
@@ -90,13 +92,13 @@ static void cancel(Rpc *rpc, grpc_status_code code) {
   if (rpc->cancelled) return;
   rpc->cancelled = true;
   rpc->code = code;
-  end_transfer(rpc);
   if (rpc->handler->cancelled) rpc->handler->cancelled(rpc);
 }
 
 static void on_closed(void *owner, bool ok) {
   Rpc *rpc = owner;
   if (!ok || rpc->closed_early) {
+    end_transfer(rpc);
     /* A client gives up at its own deadline, a little before ours. */
     gpr_timespec soon = gpr_time_add(gpr_now(rpc->details.deadline.clock_type),
                                      gpr_time_from_millis(20, GPR_TIMESPAN));
@@ -217,9 +219,14 @@ static void send_batch(Rpc *rpc, grpc_slice *message, const char *status_text) {
   grpc_slice text = grpc_slice_from_copied_string(status_text ? status_text : "");
   if (status_text) {
     rpc->finishing = true;
-    *op++ = (grpc_op){.op = GRPC_OP_SEND_STATUS_FROM_SERVER,
-                      .data.send_status_from_server = {
-                          .status = rpc->code, .status_details = *status_text ? &text : NULL}};
+    rpc->retry_trailer = (grpc_metadata){.key = grpc_slice_from_static_string(RETRY_TRAILER),
+                                         .value = grpc_slice_from_static_string(RETRY_DELAY_MS)};
+    *op++ =
+        (grpc_op){.op = GRPC_OP_SEND_STATUS_FROM_SERVER,
+                  .data.send_status_from_server = {.trailing_metadata_count = rpc->may_retry,
+                                                   .trailing_metadata = &rpc->retry_trailer,
+                                                   .status = rpc->code,
+                                                   .status_details = *status_text ? &text : NULL}};
   }
   begin_transfer(rpc, TRANSFER_SENDING);
   start_batch(rpc, ops, (size_t)(op - ops), status_text ? &rpc->finished : &rpc->sent);
@@ -243,8 +250,24 @@ void rpc_refuse(Rpc *rpc, grpc_status_code code, const char *format, ...) {
   rpc_finish(rpc, code, rpc->reason);
 }
 
+void rpc_refuse_for_now(Rpc *rpc, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(rpc->reason, sizeof rpc->reason, format, arguments);
+  va_end(arguments);
+  rpc->may_retry = true;
+  rpc_finish(rpc, GRPC_STATUS_RESOURCE_EXHAUSTED, rpc->reason);
+}
+
 void rpc_abort(Rpc *rpc, grpc_status_code code, const char *reason) {
   snprintf(rpc->reason, sizeof rpc->reason, "%s", reason);
-  grpc_call_cancel_with_status(rpc->call, code, reason, NULL);
+  if (rpc->transfer == TRANSFER_RECEIVING) {
+    /* Only an orderly status can carry a trailer. */
+    rpc->may_retry = code == GRPC_STATUS_RESOURCE_EXHAUSTED;
+    rpc_finish(rpc, code, reason);
+  } else {
+    end_transfer(rpc);
+    grpc_call_cancel_with_status(rpc->call, code, reason, NULL);
+  }
   cancel(rpc, code);
 }

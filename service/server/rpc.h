@@ -35,12 +35,12 @@ struct Rpc {
   grpc_call *call;
   grpc_call_details details;
   grpc_metadata_array headers;
-  grpc_metadata id_header;
+  grpc_metadata id_header, retry_trailer;
   grpc_byte_buffer *incoming, *outgoing;
   Event accepted, received, sent, finished, closed;
   int holds; /* Operations that are outstanding. The call is freed with the last. */
   int closed_early;
-  bool headers_sent, finishing, cancelled;
+  bool headers_sent, finishing, cancelled, may_retry;
 
   Transfer transfer; /* A call has at most one message on the wire. */
   uint64_t transfer_since;
@@ -68,7 +68,9 @@ void rpc_reply(Rpc *rpc, grpc_slice message);
 void rpc_finish(Rpc *rpc, grpc_status_code code, const char *text);
 /* The same, for a reason that is also logged. */
 void rpc_refuse(Rpc *rpc, grpc_status_code code, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Ends the call whatever it is doing. */
+/* The same, as RESOURCE_EXHAUSTED with a trailer that tells the client to try again. */
+void rpc_refuse_for_now(Rpc *rpc, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Ends the call whatever it is doing. RESOURCE_EXHAUSTED counts as a refusal for now. */
 void rpc_abort(Rpc *rpc, grpc_status_code code, const char *reason);
 
 void rpc_hold(Rpc *rpc);

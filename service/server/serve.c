@@ -3,6 +3,7 @@
 #include <grpc/support/alloc.h>
 #include <stdlib.h>
 
+#include "server/custom_ops.h"
 #include "server/machine.h"
 #include "server/server.h"
 
@@ -15,17 +16,20 @@ static bool prepare_metrics(Server *server, Problem *problem) {
 }
 
 /* Everything that can be checked without binding a port. */
-static bool prepare(Server *server, Problem *problem) {
+static bool prepare(Server *server, Arena *arena, Problem *problem) {
   const Config *config = server->config;
   return budget_divide(&server->budget, config, problem) &&
          listeners_prepare(&server->listeners, config, problem) &&
-         (!config->metrics_listen || prepare_metrics(server, problem));
+         (!config->metrics_listen || prepare_metrics(server, problem)) &&
+         (!config->custom_ops ||
+          custom_ops_load(config->custom_ops, arena, &server->custom_ops, problem));
 }
 
 static bool serve(const Config *config, Problem *problem) {
   Server *server = gpr_zalloc(sizeof *server);
   server->config = config;
-  bool ok = prepare(server, problem);
+  Arena arena = {0};
+  bool ok = prepare(server, &arena, problem);
   if (ok && !config->check) {
     process_prepare();
     log_open(config->log_level);
@@ -33,7 +37,7 @@ static bool serve(const Config *config, Problem *problem) {
     log_close();
   }
   listeners_destroy(&server->listeners);
-  free((void *)server->custom_ops.data);
+  arena_reset(&arena, 0);
   gpr_free(server);
   return ok;
 }

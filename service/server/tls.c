@@ -15,10 +15,11 @@ static void free_certificates(Certificates *certificates) {
 }
 
 static bool read_certificates(Certificates *read, const Config *config, Problem *problem) {
-  return (read->chain = load_text_file(config->tls_cert, problem)) &&
-         (read->key = load_text_file(config->tls_key, problem)) &&
+  size_t size;
+  return (read->chain = load_file(config->tls_cert, &size, problem)) &&
+         (read->key = load_file(config->tls_key, &size, problem)) &&
          (!config->tls_client_ca ||
-          (read->client_ca = load_text_file(config->tls_client_ca, problem)));
+          (read->client_ca = load_file(config->tls_client_ca, &size, problem)));
 }
 
 static bool are_same(const Certificates *a, const Certificates *b) {
