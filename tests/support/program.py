@@ -90,6 +90,8 @@ class Server:
         return self.channel.unary_unary(f"/shaped.v1.ShapeInference/{method}")(request, timeout)
 
     def call(self, method, request, timeout=120):
-        reply = "InferResponse" if method in ("InferStatic", "InferDynamic") else method + "Response"
+        reply = (
+            "InferResponse" if method in ("InferStatic", "InferDynamic") else method + "Response"
+        )
         data = self.call_bytes(method, request.SerializeToString(), timeout)
         return getattr(pb, reply).FromString(data)

@@ -1,0 +1,270 @@
+"""Checks each line of tests/ops/*.txt against TensorFlow. Run it with the peer's Python:
+
+    python tests/verify/test_ops_against_runtime.py [-k Conv2D] [-k pooling:12] [-v]
+
+A case runs on the CPU kernel, with its placeholders' shapes hidden so that the kernel alone
+judges them. Without a kernel it is compiled by XLA, and failing that it is held against
+TensorFlow's own shape function. The summary counts each kind, and -v names them.
+"""
+
+import collections
+import concurrent.futures
+import multiprocessing
+import os
+import pathlib
+import random
+import re
+import sys
+import tempfile
+import unittest
+
+os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0", CUDA_VISIBLE_DEVICES="")
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1]))
+
+import numpy as np
+import tensorflow as tf
+from support.op_cases import UNKNOWN, evaluate, names_in, read_cases
+from tensorflow.compiler.tf2xla.python import xla  # noqa: F401  (registers the Xla ops)
+
+v1 = tf.compat.v1
+RUNS, ATTEMPTS = 3, 20000
+SIZES = [*range(1, 10), *range(1, 10), 10, 12, 16, 17, 24, 32]
+NO_KERNEL = re.compile(
+    r"No OpKernel|No registered|Could not find device|has been removed|only supports? (the )?NHWC"
+    r"|NHWC (tensor format|on device)|NDHWC|not (yet |currently )?supported|Unimplemented"
+)
+
+
+class NoKernel(Exception):
+    pass
+
+
+class Refused(Exception):
+    pass
+
+
+def choose_sizes(case, built):
+    """Up to RUNS sets of sizes for the inputs' names, which meet what the case says of them."""
+    names = built.names | names_in(*(d for v in built.variables.values() for d in v.dims or ()))
+    names -= {UNKNOWN}
+    sizes = [size for output in case.outputs if output for size in output.dims or ()]
+    conditions = [*case.run_conditions, *case.claims, *(f"({size}) >= 0" for size in sizes)]
+    conditions = [condition for condition in conditions if names_in(condition) <= names]
+    pinned = dict(re.findall(r"\b(\w+) == (\d+)\b", " ".join(case.run_conditions)))
+    chance, found = random.Random(case.line), []
+    for _ in range(ATTEMPTS):
+        values = {name: int(pinned.get(name) or chance.choice(SIZES)) for name in sorted(names)}
+        if all(evaluate(condition, values) for condition in conditions):
+            found.append(values)
+        if len(found) == RUNS:
+            break
+    assert found, f"found no sizes that meet {conditions}"
+    return [values for i, values in enumerate(found) if values not in found[:i]]
+
+
+def array_for(fed, values):
+    """Ones, but zeros for integers, which are often indices; a square matrix is the identity."""
+    shape = [
+        evaluate(size, {UNKNOWN: 2, **values})
+        for size in (fed.dims if fed.dims is not None else [2])
+    ]
+    dtype = tf.as_dtype(fed.dtype)
+    storage = np.dtype(dtype.name[1:]) if dtype.is_quantized else dtype.as_numpy_dtype
+    if fed.value is not None:
+        return np.broadcast_to(np.array(fed.value, storage), shape)
+    if dtype == tf.string:
+        return np.full(shape, b"1", object)
+    if dtype.is_integer:
+        return np.zeros(shape, storage)
+    is_square = len(shape) >= 2 and shape[-1] == shape[-2] and dtype != tf.bool
+    return np.broadcast_to(np.eye(shape[-1]) if is_square else 1, shape).astype(storage)
+
+
+def load(built, **options):
+    graph_def = v1.GraphDef.FromString(built.graph.serialize())
+    (op,) = tf.import_graph_def(graph_def, return_elements=["op"], name="", **options)
+    return op
+
+
+def initializers(graph, built, values):
+    for name, fed in built.variables.items():
+        handle = graph.get_tensor_by_name(name + ":0")
+        value = tf.constant(array_for(fed, values), fed.dtype)
+        if handle.dtype == tf.resource:
+            yield tf.raw_ops.AssignVariableOp(resource=handle, value=value)
+        else:
+            yield tf.raw_ops.Assign(ref=handle, value=value, validate_shape=False).op
+
+
+def hide_constants(built):
+    """Constants become defaults, whose shapes and values TensorFlow's inference does not see."""
+    graph_def = v1.GraphDef.FromString(built.graph.serialize())
+    for node in [node for node in graph_def.node if node.op == "Const"]:
+        hidden = graph_def.node.add(name=node.name, op="PlaceholderWithDefault")
+        node.name += "/value"
+        hidden.input.append(node.name)
+        hidden.attr["dtype"].type = node.attr["dtype"].type
+        hidden.attr["shape"].shape.unknown_rank = True
+    return graph_def
+
+
+def run_kernel(case, values):
+    built = case.build(declare=lambda dims: None)
+    config = v1.ConfigProto(
+        operation_timeout_in_ms=20000,
+        inter_op_parallelism_threads=1,
+        intra_op_parallelism_threads=1,
+    )
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+    with tf.Graph().as_default() as graph, v1.Session(config=config) as session:
+        try:
+            (op,) = tf.import_graph_def(hide_constants(built), return_elements=["op"], name="")
+            setup = list(initializers(graph, built, values))
+            fetches = [
+                tf.raw_ops.Shape(input=output)
+                if output.dtype in (tf.resource, tf.variant)
+                else output
+                for output in op.outputs
+            ]
+            session.run(setup)
+            feeds = {name + ":0": array_for(fed, values) for name, fed in built.fed.items()}
+            results, _ = session.run([fetches, op], feeds)
+        except (tf.errors.OpError, ValueError) as error:
+            lacks_kernel = isinstance(error, tf.errors.UnimplementedError) or NO_KERNEL.search(
+                str(error)
+            )
+            raise (NoKernel if lacks_kernel else Refused)(str(error)[:400]) from None
+    return [
+        (output.dtype, list(np.shape(result)), result)
+        if fetch is output
+        else (output.dtype, list(result), None)
+        for output, fetch, result in zip(op.outputs, fetches, results)
+    ]
+
+
+def with_sizes(case, values):
+    return case.build(declare=lambda dims: [evaluate(size, values) for size in dims])
+
+
+def run_xla(case, values):
+    built = with_sizes(case, values)
+    if built.variables:
+        raise NoKernel
+    names = [name + ":0" for name in built.fed]
+    inputs = [tf.constant(array_for(fed, values), fed.dtype) for fed in built.fed.values()]
+
+    def body(*tensors):
+        return list(load(built, input_map=dict(zip(names, tensors))).outputs)
+
+    try:
+        results = tf.function(body, jit_compile=True, autograph=False)(*inputs)
+    except (tf.errors.OpError, ValueError, TypeError):
+        raise NoKernel from None
+    return [(result.dtype, result.shape.as_list(), None) for result in results]
+
+
+def run_shape_function(case, values):
+    with tf.Graph().as_default():
+        built = with_sizes(case, values)
+        built.graph.producer = 0  # Ops that were removed since can still be read.
+        try:
+            outputs = load(built).outputs
+        except (tf.errors.OpError, ValueError) as error:
+            raise Refused(str(error)[:400]) from None
+    return [(x.dtype, None if x.shape.rank is None else x.shape.as_list(), None) for x in outputs]
+
+
+def compare(case, results, values):
+    assert len(results) == len(case.outputs), f"it has {len(results)} outputs"
+    values, pairs = dict(values), []
+    for port, (expected, (dtype, dims, value)) in enumerate(zip(case.outputs, results)):
+        seen = f"output {port} is {dtype.name}{dims} with {values}"
+        assert not expected or expected.dtype in (None, dtype.name), seen
+        if expected and expected.dims is not None and dims is not None:
+            assert len(dims) == len(expected.dims), seen
+            pairs += [(*pair, seen) for pair in zip(expected.dims, dims)]
+        if expected and expected.values and value is not None:
+            pairs += [(*pair, f"{seen}: {value}") for pair in zip(expected.values, np.ravel(value))]
+    pairs = [pair for pair in pairs if pair[0] != UNKNOWN and pair[1] is not None]
+    for expression, actual, _ in pairs:
+        if expression.isidentifier():
+            values.setdefault(expression, actual)
+    for expression, actual, seen in pairs:
+        assert names_in(expression) - {*values} or evaluate(expression, values) == actual, seen
+    for claim in case.claims:
+        assert names_in(claim) - {*values} or evaluate(claim, values), (
+            f"{claim} fails with {values}"
+        )
+
+
+def check(case):
+    """Returns what the case was checked against."""
+    case.parse()
+    judges = {"the CPU kernel": run_kernel, "XLA": run_xla} if case.is_run else {}
+    judges["the shape function"] = run_shape_function
+    all_values = choose_sizes(case, case.build())
+    for judge, run in judges.items():
+        try:
+            for values in all_values[: RUNS if run is not run_xla else 1]:
+                results = run(case, values)
+                if case.error is not None and run is run_shape_function:
+                    return "nothing: the shape function does not look for this error"
+                assert case.error is None, f"{judge} accepts it with {values}"
+                compare(case, results, values)
+            return judge
+        except NoKernel:
+            continue
+        except Refused as refusal:
+            assert case.error is not None, f"{judge} refuses it with {values}: {refusal}"
+            return judge
+
+
+def check_quietly(case):
+    try:
+        return check(case), None
+    except AssertionError as fault:
+        return None, str(fault)
+
+
+class OpsAgainstRuntime(unittest.TestCase):
+    """Cases run in a child process, since a kernel may abort on a bad input."""
+
+    judged, pool = collections.Counter(), None
+
+    @classmethod
+    def start_child(cls):
+        cls.pool = concurrent.futures.ProcessPoolExecutor(
+            1, multiprocessing.get_context("fork"), os.chdir, [cls.folder.name]
+        )
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = tempfile.TemporaryDirectory()
+        cls.start_child()
+
+    @classmethod
+    def tearDownClass(cls):
+        cls.pool.shutdown()
+        cls.folder.cleanup()
+        for judge, count in cls.judged.most_common():
+            print(f"\n{count} cases were checked against {judge}", end="", file=sys.stderr)
+
+    def verify(self, case):
+        try:
+            judge, fault = self.pool.submit(check_quietly, case).result()
+        except concurrent.futures.BrokenExecutor:
+            self.start_child()
+            judge, fault = "the CPU kernel", case.parse().error is None and "TensorFlow aborts"
+        if fault:
+            self.fail(f"{case.place}: {fault}\n  {case.line}")
+        self.judged[judge] += 1
+        if "-v" in sys.argv:
+            print(f"against {judge}: ", end="", file=sys.stderr)
+
+
+for each in read_cases():
+    setattr(OpsAgainstRuntime, f"test_{each.name}", lambda self, case=each: self.verify(case))
+
+if __name__ == "__main__":
+    unittest.main()
