@@ -9,10 +9,12 @@
 #include "dim/range.h"
 
 enum {
-  MAX_TERMS = 64,    /* Of a sum, and operands of any other expression. */
-  MAX_DEGREE = 16,   /* Factors of a monomial. */
-  MAX_DEPTH = 32,    /* Of expressions inside one another. */
-  MAX_LENGTH = 1000, /* Of the printed text, taking SYMBOL_LENGTH for each name. */
+  MAX_TERMS = 64,        /* Of a sum, and operands of any other expression. */
+  MAX_DEGREE = 16,       /* Factors of a monomial. */
+  MAX_DEPTH = 32,        /* Of expressions inside one another. */
+  MAX_LENGTH = 1000,     /* Of the printed text, taking SYMBOL_LENGTH for each name. */
+  MAX_NESTED_STEPS = 48, /* Of rewriting, inside one another. */
+  MAX_STEPS = 4000,      /* Of rewriting, for one question. */
   SYMBOL_LENGTH = 8,
   SYMBOL_CLASSES = 64 /* The bits of a SymbolSet. */
 };
@@ -49,8 +51,9 @@ typedef struct {
 
 typedef struct {
   uint8_t kind, depth, count;
-  bool resolving; /* Equations between atoms can lead back to where they began. */
-  bool watched;   /* A symbol that a fact about a larger expression has mentioned. */
+  bool resolving;  /* Equations between atoms can lead back to where they began. */
+  bool watched;    /* A symbol that a fact about a larger expression has mentioned. */
+  bool unfinished; /* `resolved` is equal to it, but may still have bound symbols. */
   uint16_t length;
   uint32_t fact;          /* 1 + the index of its latest Fact, or 0. */
   uint32_t checked_epoch; /* The last at which `resolved` was found current. */
@@ -95,6 +98,7 @@ struct Algebra {
   SymbolSet strided; /* Symbols that have been in a fact about a remainder. */
 
   Memo *memos;
+  bool cut_short;      /* Resolving has met something too deep down to follow. */
   int nesting, effort; /* See algebra_enter. */
 };
 
@@ -158,7 +162,6 @@ static inline bool stamp_is_current(const Algebra *algebra, Stamp stamp, SymbolS
 /* Guards each recursion that MAX_DEPTH does not bound. If it is false the caller leaves its
  * expression as it is, which is always sound. If it is true the caller must algebra_leave. */
 static inline bool algebra_enter(Algebra *algebra) {
-  enum { MAX_NESTED_STEPS = 48, MAX_STEPS = 4000 };
   if (algebra->nesting == 0) algebra->effort = 0;
   if (algebra->nesting == MAX_NESTED_STEPS || algebra->effort == MAX_STEPS) return false;
   algebra->nesting++;

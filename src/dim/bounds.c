@@ -112,10 +112,17 @@ static Range open_operator(Algebra *algebra, const Poly *p, int *fuel) {
   return open_choice(algebra, p, index, fuel);
 }
 
+/* An atom of `product`: a truth value if there is one, since its two cases can be taken apart. */
+static Dim pivot_of(Algebra *algebra, const Expr *product) {
+  for (int i = 0; i < product->count; i++)
+    if (range_is_truth(range_of_dim(algebra, product->terms[i].dim))) return product->terms[i].dim;
+  return product->terms[0].dim;
+}
+
 /* Writes `p` as (t - least) * slope + base, for an atom t. Term by term, the expansion of
  * (h - 2) * (w - 2) would have no bound at all. */
 static Range open_product(Algebra *algebra, const Poly *p, int *fuel) {
-  Dim atom = expr_at(algebra, p->terms[0].dim)->terms[0].dim;
+  Dim atom = pivot_of(algebra, expr_at(algebra, p->terms[0].dim));
   Range range = range_of_dim(algebra, atom);
   int64_t start = range.min == INT64_MIN ? 0 : range.min;
   Poly slope, base;
@@ -127,6 +134,11 @@ static Range open_product(Algebra *algebra, const Poly *p, int *fuel) {
       poly_add(algebra, &base, p->terms[i].coefficient, p->terms[i].dim);
     else
       poly_add(algebra, &slope, p->terms[i].coefficient, rest);
+  }
+  if (range_is_truth(range)) {
+    poly_add_poly(algebra, &slope, 1, &base);
+    Range if_false = estimate(algebra, &base, fuel);
+    return range_hull(if_false, estimate(algebra, &slope, fuel));
   }
   poly_add_poly(algebra, &base, start, &slope);
   Range rise = range_mul(range_sub(range, range_of(start)), estimate(algebra, &slope, fuel));

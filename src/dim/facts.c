@@ -12,6 +12,15 @@ void facts_roll_back(Algebra *algebra, FactMark mark) {
   algebra->epoch++;
 }
 
+void facts_each_changed(Algebra *algebra, FactMark mark, void (*visit)(void *context, Dim symbol),
+                        void *context) {
+  size_t end = algebra->facts.count;
+  for (size_t i = mark; i < end && i < algebra->facts.count; i++) {
+    Dim subject = algebra->facts.items[i].subject;
+    if (expr_as(algebra, subject, EXPR_SYMBOL)) visit(context, subject);
+  }
+}
+
 static void watch(void *algebra, Dim symbol) { expr_at(algebra, symbol)->watched = true; }
 
 Fact *facts_record(Algebra *algebra, Dim subject) {
@@ -79,7 +88,7 @@ static bool is_one_or(Algebra *algebra, Dim d, int64_t k) {
 
 static bool is_known_to_broadcast(Algebra *algebra, Dim a, Dim b) {
   Range both = range_hull(range_of_dim(algebra, a), range_of_dim(algebra, b));
-  if (range_within(both, (Range){0, 1}) || range_within(both, (Range){1, 2})) return true;
+  if (range_is_truth(both) || range_within(both, (Range){1, 2})) return true;
   if (dim_is_constant(b) && is_one_or(algebra, a, b)) return true;
   Dim all = broadcast_union(algebra, a, b);
   const Fact *fact = fact_of(algebra, all);
@@ -125,17 +134,13 @@ static bool narrow_to_one_or(Algebra *algebra, Dim d, Dim other) {
 bool narrow_to_broadcast(Algebra *algebra, Dim a, Dim b) {
   a = facts_resolve(algebra, a);
   b = facts_resolve(algebra, b);
-  Condition condition = {CONDITION_BROADCASTS, a, b};
-  Truth truth = facts_decide(algebra, condition);
-  if (truth != TRUTH_UNDECIDED) return truth == TRUTH_TRUE;
-
-  FactMark before = facts_mark(algebra);
+  if (a == b || a == 1 || b == 1) return true;
   if (decide_equal(algebra, b, 1) == TRUTH_FALSE) {
     if (!narrow_to_one_or(algebra, a, b)) return false;
   } else if (decide_equal(algebra, a, 1) == TRUTH_FALSE) {
     if (!narrow_to_one_or(algebra, b, a)) return false;
   }
-  if (facts_mark(algebra) != before) truth = facts_decide(algebra, condition);
+  Truth truth = facts_decide(algebra, (Condition){CONDITION_BROADCASTS, a, b});
   if (truth != TRUTH_UNDECIDED) return truth == TRUTH_TRUE;
   Dim all = broadcast_union(algebra, facts_resolve(algebra, a), facts_resolve(algebra, b));
   if (all != DIM_UNKNOWN) facts_record(algebra, all)->compatible = true;

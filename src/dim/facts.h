@@ -31,6 +31,9 @@ typedef uint32_t FactMark;
 /* Constant time. Two marks of one scope are equal if nothing was assumed between them. */
 FactMark facts_mark(const Algebra *algebra);
 void facts_roll_back(Algebra *algebra, FactMark mark);
+/* Calls `visit` for each symbol bound or narrowed since `mark`, possibly more than once. */
+void facts_each_changed(Algebra *algebra, FactMark mark, void (*visit)(void *context, Dim symbol),
+                        void *context);
 
 /* `d`, simplified under the facts. Amortized constant time while they do not change. */
 Dim facts_resolve(Algebra *algebra, Dim d);

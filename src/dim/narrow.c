@@ -150,8 +150,10 @@ static bool narrow_core(Algebra *algebra, Dim core, Bounds wanted) {
     consistent = pin(algebra, core, bounds);
   } else {
     facts_record(algebra, core)->bounds = bounds;
+    bool lost_one = range_has(known.range, 1) && !range_has(bounds.range, 1);
     consistent = narrow_operands(algebra, core, bounds.range) &&
-                 (!new_stride || narrow_numerator_stride(algebra, core, bounds.stride));
+                 (!new_stride || narrow_numerator_stride(algebra, core, bounds.stride)) &&
+                 (!lost_one || restate_facts_about(algebra, core));
   }
   algebra_leave(algebra);
   return consistent;

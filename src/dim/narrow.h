@@ -19,6 +19,8 @@ bool narrow_to_nonzero(Algebra *algebra, Dim d);
 /* solve.c. An equation is a polynomial that is 0. */
 /* Replaces the atom `subject` from now on. */
 bool narrow_to_replacement(Algebra *algebra, Dim subject, Dim replacement);
+/* Recent facts that mention `symbol` say more once it is bound, or known not to be 1. */
+bool restate_facts_about(Algebra *algebra, Dim symbol);
 /* Binds a symbol of `equation`. TRUTH_UNDECIDED if none can be bound. */
 Truth solve_for_symbol(Algebra *algebra, const Poly *equation);
 /* Makes what it can of an equation that binds no symbol. */

@@ -28,6 +28,7 @@ static inline bool range_has(Range r, int64_t value) { return r.min <= value && 
 static inline bool range_within(Range inner, Range outer) {
   return outer.min <= inner.min && inner.max <= outer.max;
 }
+static inline bool range_is_truth(Range r) { return r.min >= 0 && r.max <= 1; }
 static inline Range range_meet(Range a, Range b) {
   return (Range){greatest(a.min, b.min), least(a.max, b.max)};
 }

@@ -5,7 +5,8 @@ void remember_resolved(Algebra *algebra, Dim d, Dim resolved) {
   Expr *e = expr_at(algebra, d);
   e->resolved = resolved;
   e->resolved_at = stamp_now(algebra);
-  e->checked_epoch = algebra->epoch;
+  e->unfinished = algebra->cut_short;
+  e->checked_epoch = algebra->cut_short ? 0 : algebra->epoch;
 }
 
 Dim resolve_whole(Algebra *algebra, Dim d) {
@@ -82,12 +83,16 @@ static Dim resolve_slowly(Algebra *algebra, Dim d) {
     e->resolved_at = (Stamp){0};
     return e->resolved = resolve_whole(algebra, d);
   }
-  if (e->resolved_at.epoch &&
+  if (!e->unfinished &&
       stamp_is_current(algebra, e->resolved_at, symbols_of(algebra, e->resolved))) {
     e->checked_epoch = algebra->epoch;
     return e->resolved;
   }
-  if (e->resolving || !algebra_enter(algebra)) return d;
+  if (e->resolving) return d;
+  if (!algebra_enter(algebra)) {
+    algebra->cut_short |= algebra->effort < MAX_STEPS;
+    return d;
+  }
   e->resolving = true;
   Dim result = resolve_afresh(algebra, d);
   e->resolving = false;
@@ -96,10 +101,29 @@ static Dim resolve_slowly(Algebra *algebra, Dim d) {
   return result;
 }
 
+/* A chain of bindings that is too deep for one pass takes several, each going on from the last. */
+static Dim resolve_in_passes(Algebra *algebra, Dim d) {
+  algebra->cut_short = false;
+  Dim result = resolve_slowly(algebra, d);
+  if (!algebra->cut_short) return result;
+  Dim previous = d;
+  for (uint32_t pass = 0; algebra->cut_short && result != previous && pass < algebra->symbol_count;
+       pass++) {
+    job_poll(algebra->job);
+    algebra->cut_short = false;
+    previous = result;
+    result = resolve_slowly(algebra, previous);
+  }
+  algebra->cut_short = false;
+  remember_resolved(algebra, d, result);
+  return result;
+}
+
 Dim facts_resolve(Algebra *algebra, Dim d) {
   if (!dim_is_expr(d)) return d;
   const Expr *e = expr_at(algebra, d);
-  return e->checked_epoch == algebra->epoch ? e->resolved : resolve_slowly(algebra, d);
+  if (e->checked_epoch == algebra->epoch) return e->resolved;
+  return algebra->nesting ? resolve_slowly(algebra, d) : resolve_in_passes(algebra, d);
 }
 
 Range facts_range(Algebra *algebra, Dim d) {

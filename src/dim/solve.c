@@ -4,13 +4,11 @@
 /* How many of the latest facts are looked at again when one of their symbols is bound. */
 enum { RESTATED_FACTS = 64 };
 
-static bool restate(Algebra *algebra, Fact fact) {
+static bool restate(Algebra *algebra, Fact fact, bool bound) {
   const Expr *e = expr_at(algebra, fact.subject);
-  if (fact.compatible) {
-    for (int i = 1; i < e->count; i++)
-      if (!narrow_to_broadcast(algebra, e->terms[i - 1].dim, e->terms[i].dim)) return false;
-    if (range_within(ANY_INTEGER, fact.bounds.range)) return true;
-  }
+  for (int i = 1; fact.compatible && i < e->count; i++)
+    if (!narrow_to_broadcast(algebra, e->terms[i - 1].dim, e->terms[i].dim)) return false;
+  if (!bound) return true;
   Dim d = resolve_operands(algebra, fact.subject);
   if (!narrow_range(algebra, d, fact.bounds.range)) return false;
   if (!narrow_stride(algebra, d, fact.bounds.stride)) return false;
@@ -19,14 +17,15 @@ static bool restate(Algebra *algebra, Fact fact) {
   return narrow_range(algebra, simplify_add(algebra, d, -1, replacement), range_of(0));
 }
 
-/* Expressions that had `symbol` now resolve to others, of which the same things are true. */
-static bool restate_facts_about(Algebra *algebra, Dim symbol) {
+bool restate_facts_about(Algebra *algebra, Dim symbol) {
+  if (!expr_at(algebra, symbol)->watched) return true;
+  bool bound = replacement_of(algebra, symbol) != DIM_UNKNOWN;
   size_t end = algebra->facts.count;
   for (size_t i = end > RESTATED_FACTS ? end - RESTATED_FACTS : 0; i < end; i++) {
-    Fact fact = algebra->facts.items[i];
-    if (fact.subject != symbol && expr_at(algebra, fact.subject)->fact == i + 1 &&
-        expr_contains(algebra, fact.subject, symbol) && !restate(algebra, fact))
-      return false;
+    Dim subject = algebra->facts.items[i].subject;
+    if (subject == symbol || !expr_contains(algebra, subject, symbol)) continue;
+    bool is_latest = expr_at(algebra, subject)->fact == i + 1;
+    if (is_latest && !restate(algebra, algebra->facts.items[i], bound)) return false;
   }
   return true;
 }
@@ -40,7 +39,7 @@ bool narrow_to_replacement(Algebra *algebra, Dim subject, Dim replacement) {
   return narrow_range(algebra, replacement, bounds.range) &&
          narrow_stride(algebra, replacement, bounds.stride) &&
          (!nonzero || narrow_to_nonzero(algebra, replacement)) &&
-         (!expr_at(algebra, subject)->watched || restate_facts_about(algebra, subject));
+         restate_facts_about(algebra, subject);
 }
 
 static bool has_unit_coefficient(Term term) {

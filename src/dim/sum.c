@@ -40,14 +40,17 @@ static bool expand_remainder(Algebra *algebra, Poly *p, int index) {
   return replace_if_shorter(algebra, p, index, &value);
 }
 
-/* (x + 1) // 2 is x - x // 2. */
+/* (x + 1) // 2 is x - x // 2, and also x // 2 + x % 2. */
 static bool pair_halves(Algebra *algebra, Poly *p, int index) {
   Poly value;
   poly_load(algebra, &value, numerator_of(algebra, p->terms[index].dim));
   if (value.constant != 1) return false;
   value.constant = 0;
-  Dim half = simplify_div(algebra, poly_intern(algebra, &value), 2);
+  Dim x = poly_intern(algebra, &value), half = simplify_div(algebra, x, 2);
   poly_add(algebra, &value, -1, half);
+  if (replace_if_shorter(algebra, p, index, &value)) return true;
+  poly_load(algebra, &value, half);
+  poly_add(algebra, &value, 1, simplify_mod(algebra, x, 2));
   return replace_if_shorter(algebra, p, index, &value);
 }
 
@@ -95,7 +98,7 @@ static bool cancel_divisor(Algebra *algebra, Poly *p, int index, Dim atom) {
 
 /* b * b is b for a truth value. */
 static bool drop_repeated_truth(Algebra *algebra, Poly *p, int index, Dim atom) {
-  if (!range_within(range_of_dim(algebra, atom), (Range){0, 1})) return false;
+  if (!range_is_truth(range_of_dim(algebra, atom))) return false;
   Poly one, other;
   poly_load(algebra, &one, 1);
   rewrite_term(algebra, p, index, atom, p->terms[index].coefficient, &one, &other);

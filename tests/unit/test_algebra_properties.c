@@ -1,0 +1,219 @@
+/* Random expressions and facts, checked against hidden values of the symbols.
+ * SHAPED_SEEDS sets how many seeds are tried. */
+#include "formula.h"
+
+enum { POOL_SIZE = 24, STEPS = 60, MAX_SCOPES = 4, DEFAULT_SEEDS = 1500 };
+
+typedef struct {
+  Dim dim;
+  int64_t value;
+} Sample;
+
+/* What a scope can go back to: the values for which only the outer facts need hold. */
+typedef struct {
+  FactMark mark;
+  Sample pool[POOL_SIZE];
+} Scope;
+
+typedef struct {
+  World world;
+  uint64_t seed, random;
+  const char *letters;
+  bool huge; /* Whether some numbers are near the limits of 64 bits. */
+  Sample pool[POOL_SIZE];
+  Scope scopes[MAX_SCOPES];
+  int depth;
+  Buffer log;
+} Trial;
+
+#define CHECK(trial, claim)                                                                 \
+  do {                                                                                      \
+    if (!(claim)) fail_msg("seed %d: %s\n%s", (int)(trial)->seed, #claim, log_tail(trial)); \
+  } while (0)
+
+static const char *log_tail(Trial *trial) {
+  return buffer_text(&trial->log) + (trial->log.size > 800 ? trial->log.size - 800 : 0);
+}
+
+static int64_t pick(Trial *trial, int64_t min, int64_t max) {
+  return min + (int64_t)random_below(&trial->random, (uint64_t)(max - min + 1));
+}
+
+static int64_t pick_number(Trial *trial) {
+  if (trial->huge && pick(trial, 0, 2) == 0) {
+    int64_t large = (INT64_MAX >> pick(trial, 0, 2) * pick(trial, 0, 17)) - pick(trial, 0, 2);
+    return pick(trial, 0, 1) && dim_is_constant(-large) ? -large : large;
+  }
+  return pick(trial, 0, 3) ? pick(trial, -2, 4) : pick(trial, -9, 24);
+}
+
+static Sample pick_sample(Trial *trial) { return trial->pool[pick(trial, 0, POOL_SIZE - 1)]; }
+
+static Sample pick_operand(Trial *trial) {
+  int64_t number = pick_number(trial);
+  return pick(trial, 0, 1) ? pick_sample(trial) : (Sample){number, number};
+}
+
+static bool hidden_value(void *context, Dim symbol, int64_t *value) {
+  World *world = context;
+  if (expr_index(symbol) >= COUNT_OF(world->values)) return false;
+  *value = world->values[expr_index(symbol)];
+  return true;
+}
+
+static void check_sample(Trial *trial, Sample sample) {
+  World *world = &trial->world;
+  Dim resolved = facts_resolve(world->algebra, sample.dim);
+  Parser parser = {world, text_of(world, resolved), .evaluates = true};
+  buffer_printf(&trial->log, "  %s is %lld\n", parser.at, (long long)sample.value);
+  CHECK(trial, strlen(parser.at) <= 1000);
+  CHECK(trial, parse_sum(&parser) == sample.value || parser.undefined);
+  int64_t value;
+  if (expr_evaluate(world->algebra, resolved, hidden_value, world, &value))
+    CHECK(trial, value == sample.value);
+  Range range = facts_range(world->algebra, sample.dim);
+  CHECK(trial, range.min <= sample.value && sample.value <= range.max);
+}
+
+static bool holds(ConditionKind kind, int64_t a, int64_t b) {
+  if (kind == CONDITION_AT_LEAST) return a >= b;
+  if (kind == CONDITION_BROADCASTS) return a == b || a == 1 || b == 1;
+  return (a == b) == (kind == CONDITION_EQUAL);
+}
+
+static void check_printed(Trial *trial, Condition condition, bool truth) {
+  Parser parser = {&trial->world, text_of_condition(&trial->world, condition), .evaluates = true};
+  buffer_printf(&trial->log, "%s is %d\n", parser.at, truth);
+  bool any = false;
+  do {
+    Condition values = parse_condition(&parser);
+    any |= holds(values.kind, values.a, values.b);
+  } while (take(&parser, "or"));
+  CHECK(trial, any == truth || parser.undefined);
+}
+
+/* Assumes the condition if it is true, and says whether it is. */
+static bool try_condition(Trial *trial, ConditionKind kind, Sample a, Sample b) {
+  Algebra *algebra = trial->world.algebra;
+  Condition condition = {kind, a.dim, b.dim};
+  bool truth = holds(kind, a.value, b.value);
+  check_printed(trial, condition, truth);
+  CHECK(trial, facts_decide(algebra, condition) != (truth ? TRUTH_FALSE : TRUTH_TRUE));
+  FactMark mark = facts_mark(algebra);
+  Truth assumed = facts_assume(algebra, condition);
+  CHECK(trial, assumed == TRUTH_UNDECIDED || facts_mark(algebra) == mark);
+  if (truth) {
+    CHECK(trial, assumed != TRUTH_FALSE);
+    return true;
+  }
+  /* Whatever is derived from a false fact must go with it. */
+  for (int i = 0; i < POOL_SIZE; i += 2) facts_range(algebra, trial->pool[i].dim);
+  expr_min(algebra, a.dim, b.dim);
+  facts_roll_back(algebra, mark);
+  return false;
+}
+
+static void random_operation(Trial *trial) {
+  static Operator *const operators[] = {expr_add,      expr_add,   expr_sub,       expr_sub,
+                                        expr_mul,      expr_mul,   expr_floor_div, expr_floor_div,
+                                        expr_ceil_div, expr_mod,   expr_min,       expr_max,
+                                        expr_less,     expr_equal, expr_broadcast};
+  int64_t choice = pick(trial, 0, COUNT_OF(operators) - 1);
+  Operator *op = operators[choice];
+  Sample a = pick(trial, 0, 7) ? pick_sample(trial) : pick_operand(trial), b = pick_operand(trial);
+  if (divides(op) && b.value == 0) return;
+  if (op == expr_broadcast && !try_condition(trial, CONDITION_BROADCASTS, a, b)) return;
+  __int128 value = exact_result(op, a.value, b.value);
+  if (value < DIM_LEAST_CONSTANT || value > INT64_MAX) return;
+  buffer_printf(&trial->log, "operator %d of %s and %s\n", (int)choice,
+                text_of(&trial->world, a.dim), text_of(&trial->world, b.dim));
+  Sample result = {op(trial->world.algebra, a.dim, b.dim), (int64_t)value};
+  CHECK(trial, result.dim != DIM_UNKNOWN);
+  check_sample(trial, result);
+  if (!dim_is_constant(result.dim)) trial->pool[pick(trial, 4, POOL_SIZE - 1)] = result;
+}
+
+static void random_condition(Trial *trial) {
+  Sample a = pick_sample(trial), b = pick_operand(trial);
+  ConditionKind kind = (ConditionKind)pick(trial, 0, 3);
+  if (!trial->huge && pick(trial, 0, 1) && llabs(a.value) < 1000 && llabs(b.value) < 1000) {
+    int64_t gap = a.value - b.value - (kind == CONDITION_EQUAL ? 0 : pick(trial, 0, 1));
+    b = (Sample){expr_add(trial->world.algebra, b.dim, gap), b.value + gap};
+  }
+  try_condition(trial, kind, a, b);
+  for (int i = 0; i < 3; i++) check_sample(trial, pick_sample(trial));
+}
+
+static void change_scope(Trial *trial) {
+  if (trial->depth < MAX_SCOPES && pick(trial, 0, 1)) {
+    Scope *scope = &trial->scopes[trial->depth++];
+    scope->mark = facts_mark(trial->world.algebra);
+    memcpy(scope->pool, trial->pool, sizeof trial->pool);
+  } else if (trial->depth > 0) {
+    Scope *scope = &trial->scopes[--trial->depth];
+    buffer_append_text(&trial->log, "roll back\n");
+    facts_roll_back(trial->world.algebra, scope->mark);
+    assert_int_equal(facts_mark(trial->world.algebra), scope->mark);
+    memcpy(trial->pool, scope->pool, sizeof trial->pool);
+  }
+}
+
+static void hide_values(Trial *trial) {
+  for (char letter = 'a'; letter <= 'z'; letter++) {
+    Range range = letter_range(letter);
+    int64_t *value = &trial->world.values[letter - 'a'];
+    do *value = pick_number(trial);
+    while (*value < range.min || *value > range.max);
+  }
+  for (size_t i = 0; i < POOL_SIZE; i++) {
+    int letter = trial->letters[i % strlen(trial->letters)] - 'a';
+    trial->pool[i] = (Sample){trial->world.symbols[letter], trial->world.values[letter]};
+  }
+}
+
+/* Returns a hash of all that was printed. */
+static uint64_t run_trial(Job *job, uint64_t seed) {
+  static const char *const alphabets[] = {"h", "ab", "an", "vw", "abmn", "ahntuv"};
+  Trial trial = {.world = world_new(job),
+                 .seed = seed,
+                 .random = seed << 32,
+                 .letters = alphabets[seed % COUNT_OF(alphabets)],
+                 .huge = seed % 7 == 0,
+                 .log = {.job = job}};
+  /* The second round has other values, so it shows whatever the first has left behind. */
+  for (int round = 0; round < 2; round++) {
+    hide_values(&trial);
+    for (int step = 0; step < STEPS; step++) {
+      int64_t action = pick(&trial, 0, 9);
+      (action < 7 ? random_operation : (action < 9 ? random_condition : change_scope))(&trial);
+    }
+    facts_roll_back(trial.world.algebra, 0);
+    trial.depth = 0;
+  }
+  uint64_t hash = hash_bytes(0, buffer_span(&trial.log));
+  arena_reset(job->arena, 1 << 20);
+  return hash;
+}
+
+static void claims_hold_of_hidden_values(void **state) {
+  const char *setting = getenv("SHAPED_SEEDS");
+  uint64_t count = setting ? strtoull(setting, NULL, 10) : DEFAULT_SEEDS;
+  for (uint64_t seed = 0; seed < count; seed++) run_trial(*state, seed);
+}
+
+static void results_do_not_depend_on_the_hash_seed(void **state) {
+  Job *job = *state;
+  for (uint64_t seed = 0; seed < 100; seed++) {
+    uint64_t first = run_trial(job, seed);
+    job->hash_seed += 0x9E3779B9;
+    assert_int_equal(run_trial(job, seed), first);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      JOB_TEST(claims_hold_of_hidden_values),
+      JOB_TEST(results_do_not_depend_on_the_hash_seed),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
