@@ -36,6 +36,8 @@ static const Setting settings[] = {
     {"tls-cert", "FILE", TEXT, AT(tls_cert), "the certificate chain, in PEM"},
     {"tls-key", "FILE", TEXT, AT(tls_key), "its private key"},
     {"tls-client-ca", "FILE", TEXT, AT(tls_client_ca), "require client certificates from this CA"},
+    {"health-listen", "ADDRESS", TEXT, AT(health_listen),
+     "also serve health alone here, without TLS"},
     {"metrics-listen", "ADDRESS", TEXT, AT(metrics_listen), "serve /metrics over HTTP here"},
     {"log-level", "LEVEL", LEVEL, AT(log_level), "debug, info, warning or error (info)"},
     {"custom-ops", "FILE", TEXT, AT(custom_ops), "op definitions that every request gets"},

@@ -10,7 +10,7 @@
 typedef struct {
   char *file;
   char *listen; /* Addresses, separated by commas. */
-  char *metrics_listen;
+  char *health_listen, *metrics_listen;
   bool allow_plaintext;
   char *tls_cert, *tls_key, *tls_client_ca;
   char *custom_ops;

@@ -144,7 +144,7 @@ static void on_finished(void *owner, bool ok) {
 
 static void start_unknown(Rpc *rpc) {
   char text[SPAN_QUOTE_LIMIT + 64];
-  snprintf(text, sizeof text, "this server has no method %.*s",
+  snprintf(text, sizeof text, "this port has no method %.*s",
            SPAN_ARGS(slice_span(&rpc->details.method)));
   rpc_finish(rpc, GRPC_STATUS_UNIMPLEMENTED, text);
 }
@@ -165,6 +165,8 @@ static void on_accepted(void *owner, bool ok) {
   if (ok) {
     rpc->arrived_ns = uv_hrtime();
     rpc->route = route_find(slice_span(&rpc->details.method));
+    bool is_health = rpc->route == ROUTE_HEALTH_CHECK || rpc->route == ROUTE_HEALTH_WATCH;
+    if (rpc->transport->health_only && !is_health) rpc->route = ROUTE_UNKNOWN;
     rpc->handler = handler_of(rpc->route);
     rpc->server->open_calls[rpc->route]++;
     choose_id(rpc);
@@ -172,14 +174,15 @@ static void on_accepted(void *owner, bool ok) {
                      .data.recv_close_on_server.cancelled = &rpc->closed_early};
     start_batch(rpc, &close, 1, &rpc->closed);
     rpc->handler->start(rpc);
-    if (rpc->server->phase < PHASE_CLOSING) rpc_accept(rpc->server);
+    if (rpc->server->phase < PHASE_CLOSING) rpc_accept(rpc->server, rpc->transport);
   }
   rpc_release(rpc);
 }
 
-void rpc_accept(Server *server) {
+void rpc_accept(Server *server, Transport *transport) {
   Rpc *rpc = gpr_malloc(sizeof *rpc);
   *rpc = (Rpc){.server = server,
+               .transport = transport,
                .holds = 1,
                .accepted = {on_accepted, rpc},
                .received = {on_received, rpc},
@@ -190,8 +193,8 @@ void rpc_accept(Server *server) {
   grpc_metadata_array_init(&rpc->headers);
   server->rpc_count++;
   grpc_completion_queue *queue = server->events.queue;
-  GPR_ASSERT(grpc_server_request_call(server->grpc, &rpc->call, &rpc->details, &rpc->headers, queue,
-                                      queue, &rpc->accepted) == GRPC_CALL_OK);
+  GPR_ASSERT(grpc_server_request_call(transport->grpc, &rpc->call, &rpc->details, &rpc->headers,
+                                      queue, queue, &rpc->accepted) == GRPC_CALL_OK);
 }
 
 void rpc_receive(Rpc *rpc) {

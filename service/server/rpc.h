@@ -6,6 +6,7 @@
 
 #include "server/events.h"
 #include "server/routes.h"
+#include "server/transport.h"
 
 typedef struct Server Server;
 typedef struct Rpc Rpc;
@@ -27,6 +28,7 @@ enum { MAX_REQUEST_ID = 64, MAX_REASON = 200 };
 
 struct Rpc {
   Server *server;
+  Transport *transport;
   Route route;
   const Handler *handler;
   void *state; /* The handler's. */
@@ -55,7 +57,7 @@ struct Rpc {
 typedef TAILQ_HEAD(, Rpc) RpcList;
 
 /* Asks gRPC for the next call. Each call that arrives asks for another, until shutdown. */
-void rpc_accept(Server *server);
+void rpc_accept(Server *server, Transport *transport);
 
 /* `data` is NULL if the client sent no such header. */
 Span rpc_header(const Rpc *rpc, const char *name);

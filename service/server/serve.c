@@ -19,7 +19,9 @@ static bool prepare_metrics(Server *server, Problem *problem) {
 static bool prepare(Server *server, Arena *arena, Problem *problem) {
   const Config *config = server->config;
   return budget_divide(&server->budget, config, problem) &&
-         listeners_prepare(&server->listeners, config, problem) &&
+         transport_prepare(&server->transports[0], config, problem) &&
+         (!config->health_listen ||
+          transport_prepare_health(&server->transports[1], config, problem)) &&
          (!config->metrics_listen || prepare_metrics(server, problem)) &&
          (!config->custom_ops ||
           custom_ops_load(config->custom_ops, arena, &server->custom_ops, problem));
@@ -28,6 +30,7 @@ static bool prepare(Server *server, Arena *arena, Problem *problem) {
 static bool serve(const Config *config, Problem *problem) {
   Server *server = gpr_zalloc(sizeof *server);
   server->config = config;
+  server->transport_count = config->health_listen ? 2 : 1;
   Arena arena = {0};
   bool ok = prepare(server, &arena, problem);
   if (ok && !config->check) {
@@ -36,7 +39,7 @@ static bool serve(const Config *config, Problem *problem) {
     ok = server_run(server, problem);
     log_close();
   }
-  listeners_destroy(&server->listeners);
+  transport_destroy(&server->transports[0]);
   arena_reset(&arena, 0);
   gpr_free(server);
   return ok;

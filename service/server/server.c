@@ -20,7 +20,8 @@ static void limit_phase(Server *server, uint64_t milliseconds) {
 
 /* Closes every handle, so that the loop ends. */
 static void stop(Server *server) {
-  grpc_server_destroy(server->grpc);
+  for (size_t i = 0; i < server->transport_count; i++)
+    grpc_server_destroy(server->transports[i].grpc);
   workers_stop(&server->workers);
   events_stop(&server->events);
   watchdog_stop(server);
@@ -43,14 +44,17 @@ static void enter_phase(Server *server, Phase phase) {
       break;
     case PHASE_CLOSING:
       health_announce(server);
-      grpc_server_shutdown_and_notify(server->grpc, server->events.queue, &server->shut_down);
+      for (size_t i = 0; i < server->transport_count; i++)
+        grpc_server_shutdown_and_notify(server->transports[i].grpc, server->events.queue,
+                                        &server->transports[i].shut_down);
       limit_phase(server, server->config->grace_period);
       break;
     case PHASE_LINGERING: limit_phase(server, LINGER_MS); break;
     case PHASE_CANCELLING:
       /* Also with no call open: gRPC waits for idle clients, which may never answer. */
       uv_timer_stop(&server->phase_timer);
-      grpc_server_cancel_all_calls(server->grpc);
+      for (size_t i = 0; i < server->transport_count; i++)
+        grpc_server_cancel_all_calls(server->transports[i].grpc);
       break;
     case PHASE_STOPPED: stop(server); break;
   }
@@ -59,7 +63,7 @@ static void enter_phase(Server *server, Phase phase) {
 void server_call_ended(Server *server) {
   if (server->phase < PHASE_CLOSING) return;
   /* An idle reflection stream, such as a GUI keeps, is not worth waiting for. */
-  if (server->is_shut_down && !server->rpc_count)
+  if (server->shut_down_count == server->transport_count && !server->rpc_count)
     enter_phase(server, PHASE_STOPPED);
   else if (server->phase == PHASE_CLOSING &&
            server->rpc_count == server->open_calls[ROUTE_REFLECTION])
@@ -69,7 +73,7 @@ void server_call_ended(Server *server) {
 static void on_shut_down(void *owner, bool ok) {
   (void)ok;
   Server *server = owner;
-  server->is_shut_down = true;
+  server->shut_down_count++;
   server_call_ended(server);
 }
 
@@ -91,7 +95,6 @@ static uint64_t random_number(void) {
 
 static void init_state(Server *server) {
   server->next_request_id = random_number();
-  server->shut_down = (Event){on_shut_down, server};
   TAILQ_INIT(&server->transfers);
   LIST_INIT(&server->watchers);
   admission_init(&server->admission);
@@ -121,12 +124,15 @@ static void init_handles(Server *server) {
 
 static void log_start(const Server *server) {
   const Config *config = server->config;
+  const Transport *service = &server->transports[0], *health = &server->transports[1];
   json_t *addresses = json_array();
-  for (size_t i = 0; i < server->listeners.count; i++)
-    json_array_append_new(addresses, log_text(server->listeners.items[i].address.text));
+  for (size_t i = 0; i < service->listener_count; i++)
+    json_array_append_new(addresses, log_text(service->listeners[i].address.text));
   log_event(LOG_INFO, "listening",
-            json_pack("{ss so so* ss sI sI sI sI}", "version", SHAPED_VERSION, "addresses",
-                      addresses, "metrics_address",
+            json_pack("{ss so so* so* ss sI sI sI sI}", "version", SHAPED_VERSION, "addresses",
+                      addresses, "health_address",
+                      config->health_listen ? log_text(health->listeners[0].address.text) : NULL,
+                      "metrics_address",
                       config->metrics_listen ? log_text(server->metrics_address.text) : NULL, "tls",
                       config->tls_client_ca ? "mutual"
                       : config->tls_cert    ? "server"
@@ -137,18 +143,20 @@ static void log_start(const Server *server) {
 }
 
 static bool start(Server *server, Problem *problem) {
-  server->grpc = transport_create(server->config);
-  grpc_server_register_completion_queue(server->grpc, server->events.queue, NULL);
-  bool ok =
-      workers_start(&server->workers, &server->events, server->config->workers, problem) &&
-      (!server->config->metrics_listen || http_start(server, &server->metrics_address, problem)) &&
-      listeners_bind(&server->listeners, server->grpc, problem);
-  /* Only a server that has started can be shut down, and give up the ports that it has bound. */
-  grpc_server_start(server->grpc);
-  if (!ok) return false;
-  for (int i = 0; i < ACCEPT_AHEAD; i++) rpc_accept(server);
-  log_start(server);
-  return true;
+  const Config *config = server->config;
+  bool ok = workers_start(&server->workers, &server->events, config->workers, problem) &&
+            (!config->metrics_listen || http_start(server, &server->metrics_address, problem));
+  for (size_t i = 0; i < server->transport_count; i++) {
+    Transport *transport = &server->transports[i];
+    transport->shut_down = (Event){on_shut_down, server};
+    transport_create(transport, config, server->events.queue);
+    ok = ok && transport_bind(transport, problem);
+    /* Even after a failure: only a server that has started can be shut down. */
+    grpc_server_start(transport->grpc);
+    for (int call = 0; ok && call < ACCEPT_AHEAD; call++) rpc_accept(server, transport);
+  }
+  if (ok) log_start(server);
+  return ok;
 }
 
 bool server_run(Server *server, Problem *problem) {

@@ -30,13 +30,13 @@ struct Server {
   /* Set before server_run. */
   const Config *config;
   Budget budget;
-  Listeners listeners;
+  Transport transports[2]; /* For --listen, and for --health-listen if it is set. */
+  size_t transport_count;
   Address metrics_address;
   Span custom_ops;
 
   uv_loop_t loop;
   Events events;
-  grpc_server *grpc;
   Workers workers;
   TaskSetting task_setting;
   Store store;
@@ -54,8 +54,7 @@ struct Server {
   Phase phase;
   uv_timer_t phase_timer;
   uv_signal_t signals[3];
-  Event shut_down;
-  bool is_shut_down;
+  size_t shut_down_count; /* Of transports. */
 };
 
 /* Serves until a signal. False if it could not start. */

@@ -1,8 +1,9 @@
-/* The gRPC server object: its options and its ports. */
+/* A gRPC server object: its options and its ports. */
 #ifndef SHAPED_SERVER_TRANSPORT_H
 #define SHAPED_SERVER_TRANSPORT_H
 
 #include "server/address.h"
+#include "server/events.h"
 #include "server/tls.h"
 
 typedef struct {
@@ -11,16 +12,20 @@ typedef struct {
 } Listener;
 
 typedef struct {
-  Listener items[8];
-  size_t count;
-} Listeners;
+  Listener listeners[8];
+  size_t listener_count;
+  bool health_only;
+  grpc_server *grpc;
+  Event shut_down;
+} Transport;
 
-/* Checks the addresses and the certificates, and binds nothing. Call listeners_destroy whatever
- * the result, once gRPC has shut down. */
-bool listeners_prepare(Listeners *listeners, const Config *config, Problem *problem);
-bool listeners_bind(Listeners *listeners, grpc_server *server, Problem *problem);
-void listeners_destroy(Listeners *listeners);
+/* These check the addresses and the certificates, and bind nothing. Call transport_destroy
+ * whatever the result, once gRPC has shut down. */
+bool transport_prepare(Transport *transport, const Config *config, Problem *problem);
+bool transport_prepare_health(Transport *transport, const Config *config, Problem *problem);
+void transport_destroy(Transport *transport);
 
-grpc_server *transport_create(const Config *config);
+void transport_create(Transport *transport, const Config *config, grpc_completion_queue *queue);
+bool transport_bind(Transport *transport, Problem *problem);
 
 #endif
