@@ -10,17 +10,6 @@ void scope_infer_root(Infer *c);
 /* The rule of a node whose op is a function's name. */
 void call_by_op_name(Infer *c);
 
-/* How many runs of its node a step stands for, in one run of the graph. */
-typedef enum {
-  RUNS_ONCE,       /* Exactly one. A loop that is run iteration by iteration has a step for each. */
-  RUNS_MAYBE,      /* One or none. */
-  RUNS_REPEATEDLY, /* Any number. The node may be inferred again, and this step discarded. */
-  RUNS_NEVER,      /* None: it is in a dead branch, or no fetch of a dynamic inference needs it. */
-} Runs;
-
-/* Of the step in hand. */
-Runs scope_runs(const Infer *c);
-
 /* Infers `function`, a serialized NameAttrList, as a body that the step in hand runs any number of
  * times, such as a dataset's. The reply shows it under `attr`. It is resolved, and leaves no facts.
  * An argument with a `step` is passed unchanged. Of any other only the shape and the handle are
