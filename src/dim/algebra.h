@@ -195,6 +195,8 @@ Dim simplify_div(Algebra *algebra, Dim a, Dim b);
 Dim simplify_ceil_div(Algebra *algebra, Dim a, Dim b);
 Dim simplify_mod(Algebra *algebra, Dim a, Dim b);
 Dim simplify_choice(Algebra *algebra, ExprKind kind, Dim a, Dim b); /* min, max or broadcast */
+/* expr.c: a - b, remembered as expr_sub's results are, but never a new symbol. */
+Dim simplify_difference(Algebra *algebra, Dim a, Dim b);
 /* The broadcast of all operands of `a` and `b`, unsimplified. */
 Dim broadcast_union(Algebra *algebra, Dim a, Dim b);
 

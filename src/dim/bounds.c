@@ -190,7 +190,7 @@ static Stride stride_of_terms(Algebra *algebra, const Poly *p) {
 }
 
 Stride poly_stride(Algebra *algebra, const Poly *p) {
-  if (p->failed) return ANY_STRIDE;
+  if (p->failed || p->count == 0) return ANY_STRIDE;
   Stride stride = stride_of_terms(algebra, p);
   int64_t scale, modulus = 0, value = p->constant;
   const Fact *fact = algebra->strided ? fact_of_sum(algebra, p, &scale) : NULL;

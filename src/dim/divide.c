@@ -11,6 +11,7 @@ static Dim atom_of(Algebra *algebra, ExprKind kind, Dim x, Dim y) {
 /* Divides `x` and `k` by what they have in common, rounding the constant down. Returns that. */
 static int64_t reduce_fraction(Poly *x, int64_t *k) {
   int64_t common = common_divisor(poly_content(x), *k);
+  if (common == 1) return 1;
   for (int i = 0; i < x->count; i++) x->terms[i].coefficient /= common;
   x->constant = floor_quotient(x->constant, common);
   *k /= common;

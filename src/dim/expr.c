@@ -56,13 +56,14 @@ static Memo *memo_for(Algebra *algebra, Operation operation, Dim a, Dim b) {
   return &algebra->memos[hash % MEMO_COUNT];
 }
 
-static Dim apply_to_resolved(Algebra *algebra, Operation operation, Dim a, Dim b) {
+/* DIM_UNKNOWN if it is over budget. */
+static Dim recall(Algebra *algebra, Operation operation, Dim a, Dim b) {
   Memo *memo = memo_for(algebra, operation, a, b);
   if (memo->a == a && memo->b == b && memo->operation == operation &&
       stamp_is_current(algebra, memo->stamp, symbols_of(algebra, a) | symbols_of(algebra, b)))
     return facts_resolve(algebra, memo->result);
   Dim result = simplify(algebra, operation, a, b);
-  if (result == DIM_UNKNOWN) return over_budget(algebra, operation, a, b);
+  if (result == DIM_UNKNOWN) return result;
   if (dim_is_expr(result) && expr_at(algebra, result)->checked_epoch != algebra->epoch)
     remember_resolved(algebra, result, result);
   *memo = (Memo){a, b, result, stamp_now(algebra), operation};
@@ -101,7 +102,12 @@ static inline Dim apply(Algebra *algebra, Operation operation, Dim a, Dim b) {
   } else if (operation != MOD && second == (operation == ADD || operation == SUB ? 0 : 1)) {
     return first;
   }
-  return apply_to_resolved(algebra, operation, first, second);
+  Dim result = recall(algebra, operation, first, second);
+  return result != DIM_UNKNOWN ? result : over_budget(algebra, operation, first, second);
+}
+
+Dim simplify_difference(Algebra *algebra, Dim a, Dim b) {
+  return b == 0 ? a : recall(algebra, SUB, a, b);
 }
 
 Dim expr_add(Algebra *algebra, Dim a, Dim b) { return apply(algebra, ADD, a, b); }

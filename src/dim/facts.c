@@ -49,25 +49,36 @@ static Truth negation(Truth truth) {
   return truth == TRUTH_UNDECIDED ? truth : truth_of(truth == TRUTH_FALSE);
 }
 
-/* Unlike expr_sub, it never makes a symbol. */
-static Dim difference(Algebra *algebra, Dim a, Dim b) {
-  return b == 0 ? a : simplify_add(algebra, a, -1, b);
+/* Whether `d` is a symbol that `other` does not have, with no fact but its range. The two ranges
+ * then say all that there is to say, and most conditions are of this kind. */
+static bool is_free_of(const Algebra *algebra, Dim d, Dim other) {
+  const Expr *e = expr_as(algebra, d, EXPR_SYMBOL);
+  if (!e || e->watched || expr_contains(algebra, other, d)) return false;
+  const Fact *fact = fact_of(algebra, d);
+  return !fact ||
+         (!fact->nonzero && fact->bounds.stride.modulus == 1 && fact->replacement == DIM_UNKNOWN);
+}
+
+static bool are_independent(const Algebra *algebra, Dim a, Dim b) {
+  return is_free_of(algebra, a, b) || is_free_of(algebra, b, a);
 }
 
 static Truth decide_equal(Algebra *algebra, Dim a, Dim b) {
   if (a == b) return TRUTH_TRUE;
   if (range_is_empty(range_meet(range_of_dim(algebra, a), range_of_dim(algebra, b))))
     return TRUTH_FALSE;
-  Dim gap = difference(algebra, a, b);
+  if (are_independent(algebra, a, b)) return TRUTH_UNDECIDED;
+  Dim gap = simplify_difference(algebra, a, b);
   if (gap == 0) return TRUTH_TRUE;
   return is_nonzero(algebra, gap) ? TRUTH_FALSE : TRUTH_UNDECIDED;
 }
 
 static Truth decide_at_least(Algebra *algebra, Dim a, Dim b) {
-  if (dim_is_constant(a) && dim_is_constant(b)) return truth_of(a >= b);
-  Range gap = difference_range(algebra, a, b);
-  if (gap.min < 0 && gap.max >= 0 && dim_is_expr(a) && dim_is_expr(b))
-    gap = range_of_dim(algebra, difference(algebra, a, b));
+  Range left = range_of_dim(algebra, a), right = range_of_dim(algebra, b);
+  if (left.min >= right.max && right.max != INT64_MAX && left.min != INT64_MIN) return TRUTH_TRUE;
+  Range gap = range_sub(left, right);
+  if (gap.max >= 0 && dim_is_expr(a) && dim_is_expr(b) && !are_independent(algebra, a, b))
+    gap = range_of_dim(algebra, simplify_difference(algebra, a, b));
   if (gap.min >= 0) return TRUTH_TRUE;
   return gap.max < 0 ? TRUTH_FALSE : TRUTH_UNDECIDED;
 }
@@ -111,6 +122,8 @@ Truth facts_decide(Algebra *algebra, Condition condition) {
   Dim a = facts_resolve(algebra, condition.a), b = facts_resolve(algebra, condition.b);
   if (a == DIM_UNKNOWN || b == DIM_UNKNOWN) return TRUTH_UNDECIDED;
   if (a == b) return truth_of(condition.kind != CONDITION_NOT_EQUAL);
+  if (condition.kind == CONDITION_AT_LEAST && dim_is_constant(a) && dim_is_constant(b))
+    return truth_of(a >= b);
   switch (condition.kind) {
     case CONDITION_EQUAL: return decide_equal(algebra, a, b);
     case CONDITION_NOT_EQUAL: return negation(decide_equal(algebra, a, b));
@@ -119,8 +132,25 @@ Truth facts_decide(Algebra *algebra, Condition condition) {
   }
 }
 
+/* Whether solving the equation would simply bind `symbol` to `value`. */
+static bool gives_way(Algebra *algebra, Dim symbol, Dim value) {
+  if (!expr_as(algebra, symbol, EXPR_SYMBOL)) return false;
+  if (dim_is_constant(value)) return true;
+  if (replacement_of(algebra, value) != DIM_UNKNOWN || expr_contains(algebra, value, symbol))
+    return false;
+  bool older = !expr_has_symbol_since(algebra, value, expr_index(symbol));
+  bool of_inputs = expr_is_of_inputs(algebra, value);
+  return expr_is_of_inputs(algebra, symbol) ? older && of_inputs : older || of_inputs;
+}
+
 static bool narrow_to_equal(Algebra *algebra, Dim a, Dim b) {
-  return narrow_range(algebra, difference(algebra, a, b), range_of(0));
+  bool swap = !gives_way(algebra, a, b);
+  if ((!swap || gives_way(algebra, b, a)) && algebra_enter(algebra)) {
+    bool consistent = narrow_to_replacement(algebra, swap ? b : a, swap ? a : b);
+    algebra_leave(algebra);
+    return consistent;
+  }
+  return narrow_range(algebra, simplify_difference(algebra, a, b), range_of(0));
 }
 
 /* `d` is 1 or equals `other`, which is not 1. */
@@ -151,8 +181,9 @@ static bool narrow_to(Algebra *algebra, Condition condition) {
   Dim a = facts_resolve(algebra, condition.a), b = facts_resolve(algebra, condition.b);
   switch (condition.kind) {
     case CONDITION_EQUAL: return narrow_to_equal(algebra, a, b);
-    case CONDITION_NOT_EQUAL: return narrow_to_nonzero(algebra, difference(algebra, a, b));
-    case CONDITION_AT_LEAST: return narrow_range(algebra, difference(algebra, a, b), ANY_SIZE);
+    case CONDITION_NOT_EQUAL: return narrow_to_nonzero(algebra, simplify_difference(algebra, a, b));
+    case CONDITION_AT_LEAST:
+      return narrow_range(algebra, simplify_difference(algebra, a, b), ANY_SIZE);
     default: return narrow_to_broadcast(algebra, a, b);
   }
 }

@@ -104,6 +104,9 @@ static bool try_condition(Trial *trial, ConditionKind kind, Sample a, Sample b) 
   CHECK(trial, assumed == TRUTH_UNDECIDED || facts_mark(algebra) == mark);
   if (truth) {
     CHECK(trial, assumed != TRUTH_FALSE);
+    /* A fact that is over budget cannot be kept. */
+    if (!trial->huge && facts_mark(algebra) != mark)
+      CHECK(trial, facts_decide(algebra, condition) == TRUTH_TRUE);
     return true;
   }
   /* Whatever is derived from a false fact must go with it. */
