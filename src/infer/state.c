@@ -1,12 +1,61 @@
 #include "infer/state.h"
 
-void state_begin_pass(Infer *c) { (void)c; }
+#include "infer/cell.h"
+#include "infer/order.h"
 
-bool state_is_settled(Infer *c) { return c != NULL; }
+/* Each link of a chain of queues that the graph lists backwards takes a pass. Past both of these,
+ * what is still growing is given up. */
+enum { PATIENT_PASSES = 6, PATIENT_STEPS = 500000 };
 
-Tensor *state_read_reference(Infer *c, Tensor *reference) {
-  (void)c;
-  return reference;
+static void give_up(Cell *cell, bool even_declarations) {
+  bool is_variable = cell->kind == CELL_VARIABLE || cell->kind == CELL_REF_VARIABLE;
+  cell->is_unordered = true;
+  if (even_declarations && is_variable) cell->is_resized = true;
+  if (!is_variable || cell->is_resized) cell->is_open = true;
 }
 
-void state_escape(Infer *c, const Handle *handle) { (void)c, (void)handle; }
+void state_begin_pass(Infer *c) {
+  if (!c->state) c->state = NEW(c->job, State, 1);
+  State *state = c->state;
+  bool was_rushed = state->is_rushed;
+  state->is_rushed = state->pass >= PATIENT_PASSES && state->steps_spent > PATIENT_STEPS;
+  state->pass++;
+  state->is_stale = false;
+  state->detachments = 0;
+  order_begin_pass(c);
+  for (size_t i = 0; i < state->cells.count; i++) {
+    Cell *cell = state->cells.items[i];
+    cell->was_read = cell->was_relied_on = false;
+    cell->shared = NULL;
+    cell->held_now = (Contents){0};
+    if (state->is_rushed) give_up(cell, was_rushed);
+  }
+}
+
+bool state_is_settled(Infer *c) {
+  c->state->steps_spent += c->steps_taken;
+  return !c->state->is_stale;
+}
+
+void state_escape(Infer *c, const Handle *handle) {
+  if (!handle) return;
+  for (int i = 0; i < handle->parts.count; i++) state_escape(c, handle->parts.items[i].handle);
+  if (handle->kind != HANDLE_RESOURCE) return;
+  for (int i = 0; i < handle->resource_count; i++) {
+    Cell *cell = handle->resources[i]->cell;
+    cell_abandon(c, cell);
+    if (cell->kind != CELL_VARIABLE && cell->kind != CELL_REF_VARIABLE) cell_open(c, cell);
+  }
+}
+
+void state_add_stray_writer(Infer *c, CellKind kind) {
+  State *state = c->state;
+  if (state->has_stray_writer[kind]) return;
+  state->has_stray_writer[kind] = true;
+  for (size_t i = 0; i < state->cells.count; i++) {
+    Cell *cell = state->cells.items[i];
+    if (cell->kind != kind) continue;
+    cell_abandon(c, cell);
+    if (kind != CELL_VARIABLE && kind != CELL_REF_VARIABLE) cell_open(c, cell);
+  }
+}

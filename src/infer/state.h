@@ -12,7 +12,16 @@ bool state_is_settled(Infer *c);
  * same step, dtype and handle, and the shape that the variable has at this reading. */
 Tensor *state_read_reference(Infer *c, Tensor *reference);
 
-/* The step in hand passes `handle` to code that inference cannot see into. */
+/* The step in hand updates in place the variable behind `input`, a resource or a ref. Returns the
+ * variable's shape, in which a size may be DIM_UNKNOWN. */
+Shape state_update_variable(Infer *c, int input);
+
+/* The handle of a resource that comes from outside, from the `_handle_dtypes` and `_handle_shapes`
+ * of the node in hand, or from the handle data of a function's argument. NULL without those. */
+const Handle *state_handle_of_input(Infer *c);
+const Handle *state_handle_of_argument(Infer *c, const Function *function, int argument);
+
+/* The step in hand passes `handle`, which may be NULL, to code that inference cannot see into. */
 void state_escape(Infer *c, const Handle *handle);
 
 #endif

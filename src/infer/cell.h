@@ -1,0 +1,132 @@
+/* How rules read and write resources.
+ *
+ * A Cell sums up everything that its resources may hold, in any run. It outlives passes, and only
+ * grows; if it grows after it was read, the pass is repeated. A Resource follows what is held at
+ * this point of one run, for as long as the graph orders all that touches it. */
+#ifndef SHAPED_INFER_CELL_H
+#define SHAPED_INFER_CELL_H
+
+#include "infer/handle.h"
+#include "infer/scope.h"
+#include "infer/state.h"
+
+typedef enum {
+  CELL_VARIABLE,
+  CELL_REF_VARIABLE,
+  CELL_QUEUE,
+  CELL_BARRIER,
+  CELL_STAGE,
+  CELL_MAP_STAGE,
+  CELL_ORDERED_MAP_STAGE,
+  CELL_ACCUMULATOR,
+  CELL_STACK,
+  CELL_ARRAY,
+  CELL_TABLE,
+  CELL_ITERATOR,
+  CELL_SESSION_TENSOR,
+  CELL_KIND_COUNT
+} CellKind;
+
+typedef struct Cell Cell;
+typedef struct Resource Resource;
+
+typedef struct StepLink {
+  const Step *step;
+  const struct StepLink *next;
+} StepLink;
+
+struct Resource {
+  Cell *cell;
+  void *now;               /* What it holds, in a form that the kind's rules choose; else NULL. */
+  const Step *last_change; /* NULL if this run has not touched it. */
+  const StepLink *readers; /* The steps that relied on `now` since then. */
+  bool was_relied_on_repeatedly;
+};
+
+struct Cell {
+  const Node *maker; /* The first node that made it. */
+  Span container;
+  Cell *next_of_name;
+  Contents declared;
+  Contents held;        /* What is put in, by constants and bounds alone. */
+  Contents held_now;    /* Of a stack: what this pass has put in, by the sizes of the inputs too. */
+  const Handle *shared; /* The handle of its one resource, in this pass. */
+  void *detail;         /* For the kind's rules. It outlives passes. */
+  uint32_t pass;        /* The last one that made it. */
+  uint8_t kind;         /* A CellKind. */
+  uint8_t regrowths;
+  bool was_read;      /* In this pass. */
+  bool was_relied_on; /* In this pass, some answer rests on what a resource held at the time. */
+  bool is_open;       /* It may hold anything that `declared` allows. */
+  bool is_unordered;  /* Its resources are not followed. */
+  bool is_resized;    /* A variable that does not keep its declared shape. */
+};
+
+/* The whole program's. */
+typedef struct State {
+  VECTOR(Cell *) cells;
+  NameMap cell_of_name; /* The first of those that share the name. */
+  IntMap cell_of_node;
+  uint32_t pass;
+  size_t steps_spent;
+  bool is_stale;   /* Some answer of this pass may be too narrow. */
+  bool is_rushed;  /* Passes have cost too much, so whatever grows late becomes unknown. */
+  int detachments; /* Above 0 in a function that runs at any time, whatever its caller's edges. */
+  /* Some writer's handle is unknown, so it may be any resource of the kind. */
+  bool has_stray_writer[CELL_KIND_COUNT];
+  struct Order *order; /* Of order.h. */
+} State;
+
+/* Making them. The step in hand is the maker. */
+
+Cell *cell_named(Infer *c, CellKind kind, Span container, Span name);
+/* The cell that belongs to the node in hand. `index` tells apart those of one node. */
+Cell *cell_of_node(Infer *c, CellKind kind, int index);
+/* By the attrs `container` and `shared_name`, else the node's own. */
+Cell *cell_of_attrs(Infer *c, CellKind kind);
+/* Whether the cell is new, and so is the caller's to declare. */
+bool cell_claim(Infer *c, Cell *cell);
+/* The handle of the one resource that every run of its makers gives. */
+const Handle *cell_shared_handle(Infer *c, Cell *cell);
+/* The handle of a resource that this run of the step has made. */
+const Handle *cell_new_handle(Infer *c, Cell *cell);
+
+/* Using them. A handle may be NULL, of another kind, or one of several resources. */
+
+/* The one resource of this kind that the handle is; else NULL. */
+static inline Resource *handle_resource(const Handle *handle, CellKind kind) {
+  bool is_one = handle && handle->kind == HANDLE_RESOURCE && handle->resource_count == 1;
+  return is_one && handle->resources[0]->cell->kind == kind ? handle->resources[0] : NULL;
+}
+
+/* Whether it is known to be one of some resources of this kind. */
+bool handle_is_of(const Handle *handle, CellKind kind);
+
+/* Adds to what the cells hold. It comes from the inputs of the step in hand. */
+void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents);
+/* Stores what may come out, and returns whether anything is known. If nothing can come out, that
+ * is the declaration, and whatever depends on the step in hand puts nothing anywhere. */
+bool cell_get(Infer *c, const Handle *handle, CellKind kind, Contents *contents);
+/* What it may hold, for those who need not count as its readers. */
+Contents cell_contents(Infer *c, const Cell *cell);
+/* These repeat the pass if the cell was read. */
+void cell_open(Infer *c, Cell *cell);
+void cell_outgrown(Infer *c, Cell *cell);
+/* Joins `contents` into `held`, and returns whether that grew. */
+bool cell_hold(Infer *c, Cell *cell, Contents contents);
+void state_add_stray_writer(Infer *c, CellKind kind);
+
+/* What the resource holds as the step in hand runs, if that is known; else NULL. */
+void *resource_now(Infer *c, const Resource *resource);
+/* Likewise for a step that goes on to change it. */
+void *resource_before_change(Infer *c, const Resource *resource);
+/* Whether the step in hand is the first to change it, in the first run of the graph. */
+bool resource_is_untouched(Infer *c, const Resource *resource);
+/* The answer of the step in hand rests on `now`. */
+void resource_rely(Infer *c, Resource *resource);
+/* The step in hand leaves the resource holding `now`, which may be NULL. */
+void resource_change(Infer *c, const Handle *handle, CellKind kind, void *now);
+/* Stops following the cell's resources. */
+void cell_abandon(Infer *c, Cell *cell);
+
+#endif

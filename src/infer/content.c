@@ -1,0 +1,358 @@
+#include "infer/content.h"
+
+#include "infer/handle.h"
+#include "infer/rule.h"
+
+static bool is_tracked_row(Content whole, Dim row) {
+  return dim_is_constant(row) && row >= 0 && dim_is_constant(whole.shape.dims[0]) &&
+         row < whole.shape.dims[0];
+}
+
+Content content_of(Infer *c, Tensor *tensor) {
+  Content content = {.dtype = dtype_base(tensor->dtype),
+                     .shape = shape_resolve(c, tensor->shape),
+                     .handle = tensor->handle,
+                     .tensor = tensor,
+                     .row = WHOLE_TENSOR};
+  /* What a reference holds changes under it. */
+  if (dtype_is_ref(tensor->dtype)) content.handle = NULL;
+  if (tensor->values && dtype_is_integral(tensor->dtype)) {
+    content.values = dims_resolve(c, tensor->values, tensor->value_count);
+    content.value_count = tensor->value_count;
+  }
+  return content;
+}
+
+Content content_row(Infer *c, Content whole, Dim row) {
+  if (whole.shape.rank < 1) return content_of_shape(whole.dtype, UNKNOWN_SHAPE);
+  Content content = content_of_shape(whole.dtype, shape_slice(whole.shape, 1, whole.shape.rank));
+  if (whole.bounds) content.bounds = whole.bounds + 1;
+  if (!is_tracked_row(whole, row)) return content;
+  if (whole.tensor && whole.row == WHOLE_TENSOR) content.tensor = whole.tensor, content.row = row;
+  if (whole.values) {
+    content.value_count = (uint16_t)(whole.value_count / whole.shape.dims[0]);
+    content.values = dims_resolve(c, whole.values + row * content.value_count, content.value_count);
+  }
+  if (whole.shape.rank == 1 && row <= INT32_MAX)
+    content.handle = handle_in_pack(whole.handle, (int)row);
+  return content;
+}
+
+Content content_of_rows(Infer *c, Content row, Dim count, Range bound) {
+  int rank = row.shape.rank;
+  if (rank == RANK_UNKNOWN || rank == MAX_RANK) return content_of_shape(row.dtype, UNKNOWN_SHAPE);
+  Dim *dims = dims_new(c, rank + 1);
+  Range *bounds = SCRATCH(c, Range, rank + 1);
+  dims[0] = count;
+  bounds[0] = bound;
+  for (int axis = 0; axis < rank; axis++) {
+    dims[axis + 1] = row.shape.dims[axis];
+    bounds[axis + 1] = row.bounds ? row.bounds[axis] : ANY_SIZE;
+  }
+  return (Content){.dtype = row.dtype, .shape = shape_of_dims(rank + 1, dims), .bounds = bounds};
+}
+
+Range content_bound(Infer *c, const Content *content, int axis) {
+  Dim size = content->shape.dims[axis];
+  if (size == DIM_UNKNOWN) return content->bounds ? content->bounds[axis] : ANY_SIZE;
+  Range range = dim_range(c, size);
+  return (Range){range.min < 0 ? 0 : range.min, range.max < 0 ? 0 : range.max};
+}
+
+static bool dims_are_set(const Dim *dims, int count) {
+  for (int i = 0; i < count; i++)
+    if (dims[i] == DIM_UNKNOWN) return false;
+  return true;
+}
+
+bool content_is_uniform(const Content *content) {
+  if (content->shape.rank == RANK_UNKNOWN) return content->shape.rankless != NULL;
+  return dims_are_set(content->shape.dims, content->shape.rank);
+}
+
+static bool dims_equal(const Dim *a, const Dim *b, int count) {
+  return a == b || count == 0 || memcmp(a, b, (size_t)count * sizeof *a) == 0;
+}
+
+/* `a` where it equals `b`, and unset elsewhere. */
+static const Dim *dims_join(Infer *c, const Dim *a, const Dim *b, int count) {
+  if (dims_equal(a, b, count)) return a;
+  Dim *dims = dims_new(c, count);
+  for (int i = 0; i < count; i++)
+    if (a[i] == b[i] || dim_known_equal(c, a[i], b[i])) dims[i] = a[i];
+  return dims;
+}
+
+static const Range *bounds_join(Infer *c, const Content *a, const Content *b) {
+  Range *bounds = SCRATCH(c, Range, a->shape.rank);
+  for (int axis = 0; axis < a->shape.rank; axis++) {
+    Range x = content_bound(c, a, axis), y = content_bound(c, b, axis);
+    bounds[axis] = (Range){x.min < y.min ? x.min : y.min, x.max > y.max ? x.max : y.max};
+  }
+  return bounds;
+}
+
+Content content_join(Infer *c, Content a, Content b) {
+  Content joined = content_of_shape(a.dtype ? a.dtype : b.dtype, UNKNOWN_SHAPE);
+  if (a.handle || b.handle) joined.handle = handle_join(c, a.handle, b.handle);
+  if (a.tensor == b.tensor && a.row == b.row) joined.tensor = a.tensor, joined.row = a.row;
+  a.shape = shape_resolve(c, a.shape);
+  b.shape = shape_resolve(c, b.shape);
+  int rank = a.shape.rank;
+  if (rank != b.shape.rank) return joined;
+  if (rank == RANK_UNKNOWN) {
+    if (a.shape.rankless == b.shape.rankless) joined.shape = a.shape;
+    return joined;
+  }
+  joined.shape = shape_of_dims(rank, dims_join(c, a.shape.dims, b.shape.dims, rank));
+  if (!content_is_uniform(&joined)) {
+    joined.bounds = bounds_join(c, &a, &b);
+  } else if (a.values && b.values && a.value_count == b.value_count) {
+    joined.values = dims_join(c, a.values, b.values, a.value_count);
+    joined.value_count = a.value_count;
+  }
+  return joined;
+}
+
+static bool takes_declared_size(Infer *c, const Content *content, int axis, Dim declared) {
+  Dim own = content->shape.dims[axis];
+  if (declared == DIM_UNKNOWN || dim_is_constant(own)) return false;
+  if (!dim_is_constant(declared)) return own == DIM_UNKNOWN;
+  Range bound = content_bound(c, content, axis);
+  return bound.min <= declared && declared <= bound.max;
+}
+
+Content content_refine(Infer *c, Content content, Shape declared) {
+  content.shape = shape_resolve(c, content.shape);
+  if (content.shape.rank == RANK_UNKNOWN) {
+    if (declared.rank != RANK_UNKNOWN || !content.shape.rankless) content.shape = declared;
+    return content;
+  }
+  if (content.shape.rank != declared.rank) return content;
+  Dim *dims = NULL;
+  for (int axis = 0; axis < declared.rank; axis++) {
+    if (!takes_declared_size(c, &content, axis, declared.dims[axis])) continue;
+    if (!dims) dims_copy(dims = dims_new(c, declared.rank), content.shape.dims, declared.rank);
+    dims[axis] = declared.dims[axis];
+  }
+  if (dims) content.shape.dims = dims;
+  return content;
+}
+
+Content content_resolve(Infer *c, Content content) {
+  content.shape = shape_resolve(c, content.shape);
+  if (content.values) content.values = dims_resolve(c, content.values, content.value_count);
+  if (content.handle) content.handle = handle_resolve(c, content.handle);
+  return content;
+}
+
+static Range stated_bound(const Content *content, int axis) {
+  return content->bounds ? content->bounds[axis] : ANY_SIZE;
+}
+
+static bool content_equal(const Content *a, const Content *b) {
+  int rank = a->shape.rank;
+  if (a->dtype != b->dtype || rank != b->shape.rank || a->tensor != b->tensor ||
+      (a->tensor && a->row != b->row) || !handle_equal(a->handle, b->handle))
+    return false;
+  if (rank == RANK_UNKNOWN) return a->shape.rankless == b->shape.rankless;
+  if (!dims_equal(a->shape.dims, b->shape.dims, rank)) return false;
+  for (int axis = 0; axis < rank; axis++) {
+    Range x = stated_bound(a, axis), y = stated_bound(b, axis);
+    if (a->shape.dims[axis] == DIM_UNKNOWN && (x.min != y.min || x.max != y.max)) return false;
+  }
+  if (!a->values || !b->values) return a->values == b->values;
+  return a->value_count == b->value_count && dims_equal(a->values, b->values, a->value_count);
+}
+
+bool contents_equal(Contents a, Contents b) {
+  if (a.count != b.count) return false;
+  for (int i = 0; a.items != b.items && i < a.count; i++)
+    if (!content_equal(&a.items[i], &b.items[i])) return false;
+  return true;
+}
+
+static bool is_input(const Tensor *origin) {
+  return origin && origin->is_fed && !origin->step->scope->caller;
+}
+
+typedef struct {
+  Algebra *algebra;
+  Kept kept;
+  bool holds;
+} KeptCheck;
+
+static void check_symbol(void *context, Dim symbol) {
+  KeptCheck *check = context;
+  check->holds &=
+      expr_index(symbol) < check->kept.symbols_before ||
+      (check->kept.fed_symbols && is_input(expr_symbol(check->algebra, symbol)->origin));
+}
+
+bool dim_is_kept(Infer *c, Dim d, Kept kept) {
+  if (dim_is_constant(d) || d == DIM_UNKNOWN) return true;
+  KeptCheck check = {c->algebra, kept, true};
+  expr_each_symbol(c->algebra, d, check_symbol, &check);
+  return check.holds;
+}
+
+static const Dim *dims_generalize(Infer *c, const Dim *dims, int count, Kept kept) {
+  if (dims_are_constant(dims, count)) return dims;
+  Dim *general = dims_new(c, count);
+  for (int i = 0; i < count; i++)
+    if (dim_is_kept(c, dims[i], kept)) general[i] = dims[i];
+  return general;
+}
+
+static Content content_generalize(Infer *c, Content content, Kept kept) {
+  Content general = content_of_shape(content.dtype, UNKNOWN_SHAPE);
+  general.handle = handle_generalize(c, content.handle, kept);
+  content.shape = shape_resolve(c, content.shape);
+  Shape shape = content.shape;
+  if (shape.rank == RANK_UNKNOWN) {
+    bool keeps_inputs = kept.fed_symbols || kept.symbols_before > 0;
+    if (keeps_inputs && shape.rankless && is_input(shape.rankless->origin)) general.shape = shape;
+    return general;
+  }
+  general.shape = shape_of_dims(shape.rank, dims_generalize(c, shape.dims, shape.rank, kept));
+  if (!content_is_uniform(&general)) {
+    general.bounds = bounds_join(c, &content, &content);
+  } else if (content.values) {
+    general.values = dims_generalize(c, content.values, content.value_count, kept);
+    general.value_count = content.value_count;
+  }
+  return general;
+}
+
+Contents contents_generalize(Infer *c, Contents contents, Kept kept) {
+  Content *items = NEW_UNSET(c->job, Content, contents.count);
+  for (int i = 0; i < contents.count; i++)
+    items[i] = content_generalize(c, contents.items[i], kept);
+  return (Contents){items, contents.count};
+}
+
+static Content content_widen(Infer *c, const Content *before, Content joined) {
+  if (joined.handle) joined.handle = handle_widen(c, before->handle, joined.handle, UINT32_MAX);
+  if (!joined.bounds || joined.shape.rank != before->shape.rank) return joined;
+  Range *bounds = SCRATCH(c, Range, joined.shape.rank);
+  for (int axis = 0; axis < joined.shape.rank; axis++) {
+    Range was = stated_bound(before, axis);
+    bounds[axis] = joined.bounds[axis];
+    if (before->shape.dims[axis] != DIM_UNKNOWN) continue;
+    if (bounds[axis].min != was.min) bounds[axis].min = 0;
+    if (bounds[axis].max != was.max) bounds[axis].max = INT64_MAX;
+  }
+  joined.bounds = bounds;
+  return joined;
+}
+
+Contents contents_widen(Infer *c, Contents before, Contents joined) {
+  if (before.count != joined.count) return joined;
+  Content *items = NEW_UNSET(c->job, Content, joined.count);
+  for (int i = 0; i < joined.count; i++)
+    items[i] = content_widen(c, &before.items[i], joined.items[i]);
+  return (Contents){items, joined.count};
+}
+
+static Content content_meet(Infer *c, Content a, Content b) {
+  Content met = content_refine(c, a, b.shape);
+  if (!met.dtype) met.dtype = b.dtype;
+  if (!met.handle) met.handle = b.handle;
+  if (b.shape.rank == RANK_UNKNOWN || !shapes_conflict(c, met.shape, b.shape)) return met;
+  if (met.shape.rank != b.shape.rank) return content_of_shape(met.dtype, UNKNOWN_SHAPE);
+  Dim *dims = dims_new(c, b.shape.rank);
+  for (int axis = 0; axis < b.shape.rank; axis++)
+    if (!dim_known_different(c, met.shape.dims[axis], b.shape.dims[axis]))
+      dims[axis] = met.shape.dims[axis];
+  return content_of_shape(met.dtype, shape_of_dims(b.shape.rank, dims));
+}
+
+static bool contents_combine(Infer *c, Contents *into, Contents other,
+                             Content (*combine)(Infer *c, Content a, Content b)) {
+  if (into->count == 0) *into = other;
+  if (into->items == other.items && into->count == other.count) return true;
+  if (into->count != other.count) return false;
+  for (int i = 0; i < other.count; i++) {
+    DType a = into->items[i].dtype, b = other.items[i].dtype;
+    if (a != b && a != DT_INVALID && b != DT_INVALID) return false;
+  }
+  Content *items = NEW_UNSET(c->job, Content, other.count);
+  for (int i = 0; i < other.count; i++) items[i] = combine(c, into->items[i], other.items[i]);
+  into->items = items;
+  return true;
+}
+
+bool contents_relax(Infer *c, Contents *into, Contents other) {
+  return contents_combine(c, into, other, content_join);
+}
+
+bool contents_merge(Infer *c, Contents *into, Contents other) {
+  return contents_combine(c, into, other, content_meet);
+}
+
+Contents contents_of_one(Infer *c, Content content) {
+  Content *item = NEW_UNSET(c->job, Content, 1);
+  *item = content;
+  return (Contents){item, 1};
+}
+
+Contents in_contents(Infer *c, int first, int count) {
+  Content *items = NEW_UNSET(c->job, Content, count);
+  for (int i = 0; i < count; i++) items[i] = content_of(c, in_tensor(c, first + i));
+  return (Contents){items, count};
+}
+
+Contents attr_contents(Infer *c, AttrId dtypes_id, AttrId shapes_id) {
+  Ints dtypes = attr_ints(c, dtypes_id);
+  Shapes shapes = attr_shapes(c, shapes_id);
+  require(c, shapes.count == 0 || shapes.count == dtypes.count,
+          "it declares %d shapes for %d components", shapes.count, dtypes.count);
+  Content *items = NEW_UNSET(c->job, Content, dtypes.count);
+  for (int i = 0; i < dtypes.count; i++)
+    items[i] = content_of_shape(dtype_of((uint64_t)dtypes.items[i]),
+                                shapes.count ? shapes.items[i] : UNKNOWN_SHAPE);
+  return (Contents){items, dtypes.count};
+}
+
+static Dim size_within(Infer *c, Range bound) {
+  if (bound.min == bound.max) return bound.min;
+  if (bound.min == 0 && bound.max == INT64_MAX) return DIM_UNKNOWN;
+  return dim_fresh(c, bound.min, bound.max == INT64_MAX ? DIM_UNKNOWN : bound.max);
+}
+
+static void out_bounded_shape(Infer *c, int output, const Content *content) {
+  if (!content->bounds || content->shape.rank == RANK_UNKNOWN) {
+    out_shape(c, output, content->shape);
+    return;
+  }
+  Dim *dims = out_dims(c, output, content->shape.rank);
+  for (int axis = 0; axis < content->shape.rank; axis++) {
+    dims[axis] = content->shape.dims[axis];
+    if (dims[axis] == DIM_UNKNOWN) dims[axis] = size_within(c, content->bounds[axis]);
+  }
+}
+
+void out_content(Infer *c, int output, Content content) {
+  Tensor *out = out_tensor(c, output);
+  require(c, !content.dtype || !out->dtype || content.dtype == dtype_base(out->dtype),
+          "it reads %s, but %s is held", dtype_name(out->dtype), dtype_name(content.dtype));
+  content = content_resolve(c, content);
+  if (content.tensor && content.row == WHOLE_TENSOR &&
+      shapes_are_same(content.shape, shape_resolve(c, content.tensor->shape))) {
+    tensor_forward(out, content.tensor);
+    out->handle = content.handle;
+    return;
+  }
+  out_bounded_shape(c, output, &content);
+  out->handle = content.handle;
+  int count;
+  Dim *values = content.values ? out_values(c, output, &count) : NULL;
+  if (values && count == content.value_count) dims_copy(values, content.values, count);
+}
+
+void out_contents(Infer *c, int first, Contents contents) {
+  int count = out_count(c) - first;
+  require(c, contents.count == 0 || contents.count == count,
+          "it reads %d components, but %d are held", count, contents.count);
+  for (int i = 0; i < contents.count; i++) out_content(c, first + i, contents.items[i]);
+}

@@ -1,0 +1,80 @@
+/* What is known of the tensors that a container may hold. */
+#ifndef SHAPED_INFER_CONTENT_H
+#define SHAPED_INFER_CONTENT_H
+
+#include "infer/inference.h"
+
+enum { WHOLE_TENSOR = -1 };
+
+/* It describes any number of tensors: a size or a value that is set holds for each of them, and
+ * one that is DIM_UNKNOWN may differ from one to the next. */
+typedef struct {
+  Shape shape;
+  const Range *bounds;  /* NULL, or for each axis the range of a size that is unset. */
+  const Dim *values;    /* NULL, or the elements of small integral tensors of constant shape. */
+  const Handle *handle; /* Or NULL. */
+  Tensor *tensor;       /* If it describes one known tensor, or one row of it. */
+  int64_t row;          /* With `tensor`: the row, or WHOLE_TENSOR. */
+  uint16_t value_count;
+  DType dtype;
+} Content;
+
+/* Handle data: one Content for each component. With a count of 0, nothing is held. */
+typedef struct {
+  const Content *items;
+  int count;
+} Contents;
+
+static inline Content content_of_shape(DType dtype, Shape shape) {
+  return (Content){.dtype = dtype, .shape = shape};
+}
+
+Content content_of(Infer *c, Tensor *tensor);
+/* One row of what `whole` describes, or with DIM_UNKNOWN each of them. */
+Content content_row(Infer *c, Content whole, Dim row);
+/* Tensors of `count` such rows. If that is DIM_UNKNOWN, it is within `bound`. */
+Content content_of_rows(Infer *c, Content row, Dim count, Range bound);
+Range content_bound(Infer *c, const Content *content, int axis);
+/* Whether every size is set. */
+bool content_is_uniform(const Content *content);
+
+/* Describes the tensors of both. */
+Content content_join(Infer *c, Content a, Content b);
+/* `content`, with the sizes of `declared` where it has none. Where both are set it keeps its own,
+ * unless only the declared one is a constant and the two may be equal. */
+Content content_refine(Infer *c, Content content, Shape declared);
+Content content_resolve(Infer *c, Content content);
+/* Whether they say the same. An unset size equals another. */
+bool contents_equal(Contents a, Contents b);
+
+/* Which sizes a generalization keeps, besides constants. */
+typedef struct {
+  uint32_t symbols_before; /* Those whose symbols all have a lesser expr_index. */
+  bool fed_symbols;        /* Those whose symbols are all read from the graph's inputs. */
+} Kept;
+
+bool dim_is_kept(Infer *c, Dim d, Kept kept);
+/* Replaces the other sizes by their bounds, and forgets which tensors they are. */
+Contents contents_generalize(Infer *c, Contents contents, Kept kept);
+/* `joined`, without each bound in which it differs from `before`, so that a fixed point comes. */
+Contents contents_widen(Infer *c, Contents before, Contents joined);
+
+/* Relax joins, and merge intersects. Either takes `other` whole if `*into` holds nothing, and lets
+ * DT_INVALID take the other dtype. Either fails, and changes nothing, on another count of
+ * components or on two different dtypes. Sizes that cannot be equal become unknown. */
+bool contents_relax(Infer *c, Contents *into, Contents other);
+bool contents_merge(Infer *c, Contents *into, Contents other);
+
+Contents contents_of_one(Infer *c, Content content);
+
+/* For rules. */
+
+Contents in_contents(Infer *c, int first, int count);
+/* From an attr that lists dtypes, and one that lists as many shapes or none. */
+Contents attr_contents(Infer *c, AttrId dtypes, AttrId shapes);
+/* Makes the output one of the tensors described. Demands that their dtype is the output's. */
+void out_content(Infer *c, int output, Content content);
+/* Likewise for the outputs from `first` on. Demands as many components, unless nothing is held. */
+void out_contents(Infer *c, int first, Contents contents);
+
+#endif

@@ -1,0 +1,141 @@
+#include "infer/order.h"
+
+#include "infer/cell.h"
+
+enum { FREE_VISITS = 1 << 20, VISITS_PER_STEP = 16 };
+
+typedef struct {
+  uint32_t *position; /* Of each node, in the body's order. */
+  uint32_t *search;   /* The last search that reached each node. */
+} BodyIndex;
+
+typedef struct Order {
+  IntMap index_of_body;
+  VECTOR(BodyIndex) indexes;
+  VECTOR(uint32_t) pending_nodes;
+  VECTOR(const Step *) pending_steps;
+  uint32_t search;
+  size_t visits;
+  IntMap starved, fed; /* From a step's address to whether it is so. */
+  bool has_starved;
+} Order;
+
+static Order *order_of(Infer *c) {
+  if (!c->state->order) c->state->order = NEW(c->job, Order, 1);
+  return c->state->order;
+}
+
+void order_begin_pass(Infer *c) { c->state->order = NULL; }
+
+static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
+  uint32_t found = int_map_get(c->job, &order->index_of_body, (uintptr_t)body);
+  if (found != MAP_MISSING) return order->indexes.items[found];
+  BodyIndex index = {NEW(c->job, uint32_t, body->node_count),
+                     NEW(c->job, uint32_t, body->node_count)};
+  for (uint32_t i = 0; i < body->node_count; i++) index.position[body->order[i]] = i;
+  int_map_set(c->job, &order->index_of_body, (uintptr_t)body, (uint32_t)order->indexes.count);
+  PUSH(c->job, order->indexes, index);
+  return index;
+}
+
+/* Searches back from `to`. In a v1 loop the path may go round, from one iteration to the next. */
+static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
+  Order *order = order_of(c);
+  BodyIndex index = index_of(c, order, body);
+  uint32_t first = body->has_v1_control ? 0 : index.position[from];
+  order->search++;
+  order->pending_nodes.count = 0;
+  PUSH(c->job, order->pending_nodes, to);
+  for (size_t next = 0; next < order->pending_nodes.count; next++) {
+    const Node *node = &body->nodes[order->pending_nodes.items[next]];
+    int edge_count = node->input_count + node->control_count;
+    order->visits += (size_t)edge_count;
+    if (order->visits > FREE_VISITS + VISITS_PER_STEP * c->steps_taken) return false;
+    for (int i = 0; i < edge_count; i++) {
+      uint32_t input = node->inputs[i].node;
+      if (input == from) return true;
+      if (input == NO_NODE || index.position[input] < first || index.search[input] == order->search)
+        continue;
+      index.search[input] = order->search;
+      PUSH(c->job, order->pending_nodes, input);
+    }
+  }
+  return false;
+}
+
+bool order_precedes(Infer *c, const Step *earlier, const Step *later) {
+  while (earlier->scope != later->scope) {
+    int earlier_depth = earlier->scope->depth, later_depth = later->scope->depth;
+    if (earlier_depth >= later_depth) earlier = earlier->scope->caller;
+    if (later_depth >= earlier_depth) later = later->scope->caller;
+    if (!earlier || !later) return false;
+  }
+  /* One step runs its bodies one after another. */
+  if (earlier == later) return true;
+  const Body *body = later->scope->body;
+  return has_path(c, body, (uint32_t)(earlier->node - body->nodes),
+                  (uint32_t)(later->node - body->nodes));
+}
+
+/* The step whose output `step` cannot do without for this input, or NULL. */
+typedef const Step *Supplier(const Step *step, int input);
+
+static uint32_t mark_of(Infer *c, const IntMap *marks, const Step *step) {
+  return int_map_get(c->job, marks, (uintptr_t)step);
+}
+
+/* Whether the step in hand, or any that supplies it, is marked 1 or passes `is_source`. */
+static bool has_source(Infer *c, IntMap *marks, Supplier *supplier_of,
+                       bool (*is_source)(const Step *step)) {
+  Order *order = order_of(c);
+  order->pending_steps.count = 0;
+  PUSH(c->job, order->pending_steps, c->step);
+  while (order->pending_steps.count > 0) {
+    job_poll(c->job);
+    const Step *step = order->pending_steps.items[order->pending_steps.count - 1];
+    size_t before = order->pending_steps.count;
+    uint32_t mark = mark_of(c, marks, step);
+    bool is_first_visit = mark == MAP_MISSING, found = mark == 1 || (is_source && is_source(step));
+    if (is_first_visit) int_map_set(c->job, marks, (uintptr_t)step, 0);
+    for (int i = 0; !found && i < step->node->input_count; i++) {
+      const Step *supplier = supplier_of(step, i);
+      uint32_t supplied = supplier ? mark_of(c, marks, supplier) : 0;
+      found = supplied == 1;
+      if (supplied == MAP_MISSING) PUSH(c->job, order->pending_steps, supplier);
+    }
+    if (found) int_map_set(c->job, marks, (uintptr_t)step, 1);
+    if (found || order->pending_steps.count == before) order->pending_steps.count = before - 1;
+  }
+  return mark_of(c, marks, c->step) == 1;
+}
+
+static const Step *any_supplier(const Step *step, int input) {
+  const Tensor *tensor = step->inputs[input];
+  return !tensor ? NULL : tensor->source ? tensor->source->step : tensor->step;
+}
+
+/* A Merge needs only one input, and a call's results may need only some. */
+static const Step *needed_supplier(const Step *step, int input) {
+  return op_is_merge(step->node->op->id) || step->bodies ? NULL : any_supplier(step, input);
+}
+
+void order_starve(Infer *c) {
+  Order *order = order_of(c);
+  int_map_set(c->job, &order->starved, (uintptr_t)c->step, 1);
+  order->has_starved = true;
+}
+
+bool order_is_starved(Infer *c) {
+  Order *order = c->state->order;
+  return order && order->has_starved && has_source(c, &order->starved, needed_supplier, NULL);
+}
+
+static bool may_be_fed(const Step *step) {
+  for (int i = 0; i < step->node->output_count; i++)
+    if (step->outputs[i].is_fed) return true;
+  return step->node->op->id == OP__Arg;
+}
+
+bool order_depends_on_feeds(Infer *c) {
+  return c->feeds.count > 0 && has_source(c, &order_of(c)->fed, any_supplier, may_be_fed);
+}

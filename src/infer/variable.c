@@ -1,0 +1,251 @@
+#include "infer/variable.h"
+
+#include "infer/rule.h"
+
+/* Fields of tensorflow.OpDef.ArgDef and of its neighbours. */
+enum {
+  FUNCTION_SIGNATURE = 1,
+  SIGNATURE_INPUT = 2,
+  ARGUMENT_HANDLE_DATA = 7,
+  HANDLE_DATA_DTYPE = 1,
+  HANDLE_DATA_SHAPE = 2
+};
+
+static CellKind kind_of_input(const Infer *c, int input) {
+  const Tensor *tensor = in_tensor(c, input);
+  return tensor->dtype == DT_RESOURCE ? CELL_VARIABLE : CELL_REF_VARIABLE;
+}
+
+static bool is_variable(const Handle *handle) {
+  return handle_is_of(handle, CELL_VARIABLE) || handle_is_of(handle, CELL_REF_VARIABLE);
+}
+
+/* Weights keep one shape, and no static answer needs their values: the order of steps is moot. */
+static bool is_weight(const Infer *c, const Cell *cell) {
+  const Content *declared = cell->declared.items;
+  return !c->dynamic && !cell->is_resized && !cell->is_fed && shape_is_constant(declared->shape) &&
+         (dtype_is_floating(declared->dtype) || declared->shape.rank > 1);
+}
+
+static void resize(Infer *c, Cell *cell) {
+  if (cell->is_resized) return;
+  cell->is_resized = true;
+  cell_outgrown(c, cell);
+  /* The writes so far were not followed, so only another pass can say what is held now. */
+  c->state->is_stale = true;
+}
+
+Contents cell_resized(Infer *c, const Cell *cell) {
+  Contents contents = cell->declared;
+  if (!cell->is_open && (!cell->held.count || contents_relax(c, &contents, cell->held)))
+    return contents;
+  return contents_of_one(c, content_of_shape(cell->declared.items->dtype, UNKNOWN_SHAPE));
+}
+
+static Content fed_content(Infer *c, const Feed *feed, Content declared) {
+  Content content = content_of_shape(declared.dtype, UNKNOWN_SHAPE);
+  if (feed->has_shape) content.shape = shape_of_declared(feed->shape);
+  if (feed->value.data) {
+    Constant constant;
+    const char *fault = constant_read(c->job, feed->value, &constant);
+    require(c, !fault, "the value fed for the variable is malformed: %s", fault);
+    require(c, constant.dtype == declared.dtype, "the variable is %s, but is fed %s",
+            dtype_name(declared.dtype), dtype_name(constant.dtype));
+    Tensor *tensor = NEW(c->job, Tensor, 1);
+    *tensor = (Tensor){.dtype = constant.dtype,
+                       .shape = shape_of_declared(constant.shape),
+                       .step = c->step,
+                       .obstacle = REASON_BUDGET};
+    size_t size = array_element_size(constant.dtype);
+    if (size && (size_t)constant.count <= c->request->options.max_computed_bytes / size) {
+      tensor->array = constant_array(c->job, &constant);
+      tensor->obstacle = 0;
+    }
+    content = content_of(c, tensor);
+    content.row = FED_VALUE;
+  }
+  require(c, !shapes_conflict(c, content.shape, declared.shape),
+          "the variable is declared %s, but is fed %s", shape_text(c, declared.shape),
+          shape_text(c, content.shape));
+  return content_refine(c, content, declared.shape);
+}
+
+/* A feed of the handle gives what the variable holds as the run begins. */
+static void apply_feed(Infer *c, Cell *cell, int output) {
+  const Step *step = c->step;
+  if (step->scope->caller) return;
+  Edge edge = {(uint32_t)(step->node - step->scope->body->nodes), (uint32_t)output};
+  uint32_t index = int_map_get(c->job, &c->feed_of_tensor, edge_key(edge));
+  if (index == MAP_MISSING) return;
+  Content fed = fed_content(c, c->feeds.items[index].feed, *cell->declared.items);
+  Resource *resource = cell->shared->resources[0];
+  if (!resource->last_change) resource->now = (void *)contents_of_one(c, fed).items;
+  if (cell->is_fed) return;
+  cell->is_fed = true;
+  if (shapes_are_same(fed.shape, cell->declared.items->shape)) return;
+  cell->declared = contents_of_one(c, content_of_shape(fed.dtype, fed.shape));
+  resize(c, cell);
+}
+
+const Handle *variable_declare(Infer *c, Cell *cell, int output, DType dtype, Shape shape) {
+  Content content = content_of_shape(dtype, shape);
+  if (cell_claim(c, cell)) {
+    cell->declared = contents_of_one(c, content);
+  } else if (cell->maker->bytes.data != c->step->node->bytes.data || c->step->scope->caller) {
+    /* Each node that names the variable must be right about it, or else one of them is wrong. */
+    const Content *first = cell->declared.items;
+    Contents declared = cell->declared;
+    if (first->dtype != dtype) {
+      declared = contents_of_one(c, content_of_shape(DT_INVALID, UNKNOWN_SHAPE));
+    } else if (shapes_conflict(c, first->shape, shape)) {
+      if (cell_hold(c, cell, (Contents){&content, 1})) cell_outgrown(c, cell);
+      resize(c, cell);
+    } else if (!cell->is_resized) {
+      declared = contents_of_one(c, content_refine(c, *first, shape));
+    }
+    if (first->dtype != dtype && first->dtype != DT_INVALID) cell_outgrown(c, cell);
+    cell->declared = declared;
+  }
+  const Handle *handle = cell_shared_handle(c, cell);
+  if (c->feeds.count) apply_feed(c, cell, output);
+  return handle;
+}
+
+static Content read_one(Infer *c, Resource *resource, bool wants_value) {
+  Cell *cell = resource->cell;
+  cell->was_read = true;
+  Content any = *cell_contents(c, cell).items;
+  if (!resource->now || (!wants_value && shape_is_constant(any.shape))) return any;
+  const Content *now = resource_now(c, resource);
+  if (!now) return any;
+  resource_rely(c, resource);
+  Content content = content_refine(c, *now, any.shape);
+  if (wants_value && !cell->is_aliased) return content;
+  return (Content){.dtype = content.dtype, .shape = content.shape, .bounds = content.bounds};
+}
+
+Content variable_read(Infer *c, const Handle *handle, bool wants_value) {
+  if (!is_variable(handle)) return content_of_shape(DT_INVALID, UNKNOWN_SHAPE);
+  Content content = read_one(c, handle->resources[0], wants_value);
+  for (int i = 1; i < handle->resource_count; i++) {
+    Content other = read_one(c, handle->resources[i], wants_value);
+    bool is_one_dtype = other.dtype == content.dtype;
+    content = content_join(c, content, other);
+    if (!is_one_dtype) content.dtype = DT_INVALID;
+  }
+  return content;
+}
+
+static void change(Infer *c, int input, const Content *value) {
+  const Handle *handle = in_tensor(c, input)->handle;
+  CellKind kind = kind_of_input(c, input);
+  const Resource *resource = handle_resource(handle, kind);
+  if (resource && is_weight(c, resource->cell)) return;
+  /* What was read through a reference shares its buffer, so its elements change too. */
+  for (int i = 0; handle_is_of(handle, CELL_REF_VARIABLE) && i < handle->resource_count; i++) {
+    Cell *cell = handle->resources[i]->cell;
+    if (cell->is_aliased || !handle->resources[i]->has_lent_value || scope_runs(c) == RUNS_NEVER)
+      continue;
+    cell->is_aliased = c->state->is_stale = true;
+  }
+  resource_change(c, handle, kind, value ? (void *)contents_of_one(c, *value).items : NULL);
+}
+
+void variable_assign(Infer *c, int input, Content value, bool may_resize) {
+  const Handle *handle = in_tensor(c, input)->handle;
+  state_escape(c, value.handle);
+  for (int i = 0; is_variable(handle) && i < handle->resource_count; i++) {
+    Cell *cell = handle->resources[i]->cell;
+    Shape declared = cell->declared.items->shape;
+    if (shapes_are_same(declared, value.shape) || value.dtype != cell->declared.items->dtype)
+      continue;
+    Content shape = {.dtype = value.dtype, .shape = value.shape, .bounds = value.bounds};
+    if (cell_hold(c, cell, (Contents){&shape, 1}) && cell->is_resized) cell_outgrown(c, cell);
+    if (declared.rank != RANK_UNKNOWN && (may_resize || shapes_conflict(c, declared, value.shape)))
+      resize(c, cell);
+  }
+  change(c, input, &value);
+}
+
+void variable_update(Infer *c, int input, const Dim *values, int count) {
+  const Resource *resource = handle_resource(in_tensor(c, input)->handle, kind_of_input(c, input));
+  const Content *before = resource_before_change(c, resource);
+  if (!before) {
+    change(c, input, NULL);
+    return;
+  }
+  Content after = {.dtype = before->dtype, .shape = before->shape, .bounds = before->bounds};
+  if (values) after.values = values, after.value_count = (uint16_t)count;
+  change(c, input, &after);
+}
+
+Shape state_update_variable(Infer *c, int input) {
+  const Tensor *tensor = in_tensor(c, input);
+  Shape shape = tensor->dtype == DT_RESOURCE ? variable_read(c, tensor->handle, false).shape
+                                             : in_shape(c, input);
+  variable_update(c, input, NULL, 0);
+  return shape;
+}
+
+/* Whether the op takes some input by reference, and so is a writer or passes the reference on. */
+static bool takes_references(const OpDef *op) {
+  for (int i = 0; i < op->input_count; i++)
+    if (op->inputs[i].is_ref) return true;
+  return false;
+}
+
+Tensor *state_read_reference(Infer *c, Tensor *reference) {
+  const Handle *handle = reference->handle;
+  if (!handle_is_of(handle, CELL_REF_VARIABLE)) return reference;
+  bool wants_value = !takes_references(c->step->node->op);
+  Content content = content_resolve(c, variable_read(c, handle, wants_value));
+  if (!content.tensor && !content.values && !reference->values && !reference->source &&
+      shape_is_constant(content.shape) && shapes_are_same(content.shape, reference->shape))
+    return reference;
+
+  Tensor *seen = NEW(c->job, Tensor, 1);
+  *seen = (Tensor){.dtype = reference->dtype, .step = reference->step, .obstacle = REASON_STATE};
+  content_to_tensor(c, seen, content, REASON_STATE);
+  seen->handle = handle;
+  for (int i = 0; (content.tensor || content.values) && i < handle->resource_count; i++)
+    handle->resources[i]->has_lent_value = true;
+  return seen;
+}
+
+/* Any two such handles may be one variable, so none is followed. */
+static const Handle *outside_variable(Infer *c, DType dtype, Span shape_bytes) {
+  DeclaredShape shape;
+  if (!declared_shape_read(c->job, shape_bytes, &shape)) return NULL;
+  Cell *cell = cell_of_node(c, CELL_VARIABLE, 0);
+  if (cell_claim(c, cell))
+    cell->declared = contents_of_one(c, content_of_shape(dtype, shape_of_declared(shape)));
+  cell->is_unordered = cell->is_from_outside = true;
+  return cell_shared_handle(c, cell);
+}
+
+const Handle *state_handle_of_input(Infer *c) {
+  const Node *node = c->step->node;
+  Ints dtypes = attr_value_ints(c->job, node_attr_named(node, SPAN("_handle_dtypes")), KIND_TYPE);
+  Spans shapes =
+      attr_value_spans(c->job, node_attr_named(node, SPAN("_handle_shapes")), KIND_SHAPE);
+  if (dtypes.count != 1 || shapes.count != 1) return NULL;
+  return outside_variable(c, dtype_of((uint64_t)dtypes.items[0]), shapes.items[0]);
+}
+
+/* The `index`-th occurrence of a field. */
+static Span nth_bytes(Span message, uint32_t number, int index) {
+  Reader reader = reader_of(message);
+  for (Field field; reader_next(&reader, &field);)
+    if (field.tag == BYTES_FIELD(number) && index-- == 0) return field.bytes;
+  return (Span){NULL, 0};
+}
+
+const Handle *state_handle_of_argument(Infer *c, const Function *function, int argument) {
+  Span signature = wire_find_bytes(function->bytes, FUNCTION_SIGNATURE);
+  Span definition = nth_bytes(signature, SIGNATURE_INPUT, argument);
+  Span data = nth_bytes(definition, ARGUMENT_HANDLE_DATA, 0);
+  if (!data.data || nth_bytes(definition, ARGUMENT_HANDLE_DATA, 1).data) return NULL;
+  Span shape = wire_find_bytes(data, HANDLE_DATA_SHAPE);
+  if (!shape.data) return NULL;
+  return outside_variable(c, dtype_of(wire_find_varint(data, HANDLE_DATA_DTYPE)), shape);
+}
