@@ -61,6 +61,17 @@ static bool merge_inner_quotient(const Algebra *algebra, Poly *x, int64_t *k) {
   return false;
 }
 
+/* x // k for an x whose constant is in [0, k). Of a truth value, that is a multiple of it. */
+static void add_quotient(Algebra *algebra, Poly *result, int64_t sign, const Poly *x, int64_t k) {
+  Term term = x->terms[0];
+  int64_t if_true;
+  if (x->count == 1 && range_is_truth(range_of_dim(algebra, term.dim)) &&
+      !__builtin_add_overflow(term.coefficient, x->constant, &if_true))
+    poly_add(algebra, result, sign * floor_quotient(if_true, k), term.dim);
+  else
+    poly_add(algebra, result, sign, atom_of(algebra, EXPR_DIV, poly_intern(algebra, x), k));
+}
+
 static Dim divide_by_constant(Algebra *algebra, Poly *x, int64_t k) {
   if (k < 0) {
     poly_scale(x, -1);
@@ -85,8 +96,7 @@ static Dim divide_by_constant(Algebra *algebra, Poly *x, int64_t k) {
     x->constant = floor_remainder(x->constant, k);
     if (x->failed) return DIM_UNKNOWN;
   } while (merge_inner_quotient(algebra, x, &k));
-  if (x->count)
-    poly_add(algebra, &result, sign, atom_of(algebra, EXPR_DIV, poly_intern(algebra, x), k));
+  if (x->count) add_quotient(algebra, &result, sign, x, k);
   return poly_simplify(algebra, &result);
 }
 
@@ -180,22 +190,41 @@ static bool cancel(Algebra *algebra, Dim a, Dim b, Poly *quotient, int64_t *deno
                                    simplify_mul(algebra, b, scale), quotient, denominator);
 }
 
-/* Divides both by `factor` if it divides both. */
-static bool cancel_factor(Algebra *algebra, Poly *x, Poly *y, Dim factor) {
+/* Divides both by `factor`, and multiplies `*shared` by it, if it is not 0 and divides both. */
+static void cancel_factor(Algebra *algebra, Poly *x, Poly *y, Dim factor, Dim *shared) {
+  if (!dim_is_expr(factor) || !is_nonzero(algebra, factor)) return;
   Poly divisor, remainder, new_x, new_y;
   poly_load(algebra, &divisor, factor);
   poly_copy(&remainder, x);
   poly_divide(algebra, &remainder, &divisor, &new_x);
-  if (!poly_is_zero(&remainder)) return false;
+  if (!poly_is_zero(&remainder)) return;
   poly_copy(&remainder, y);
   poly_divide(algebra, &remainder, &divisor, &new_y);
-  if (!poly_is_zero(&remainder)) return false;
+  if (!poly_is_zero(&remainder)) return;
   poly_copy(x, &new_x);
   poly_copy(y, &new_y);
-  return true;
+  *shared = simplify_mul(algebra, *shared, factor);
 }
 
-/* Cancels the number and the nonzero atoms that `*a` and `*b` share, and returns their product. */
+/* Tries each factor of `part`, which is itself a factor of what `y` was. */
+static void cancel_factors(Algebra *algebra, Poly *x, Poly *y, const Poly *part, Dim *shared) {
+  Poly left, right;
+  if (poly_factor(algebra, part, &left, &right)) {
+    cancel_factors(algebra, x, y, &left, shared);
+    cancel_factors(algebra, x, y, &right, shared);
+    return;
+  }
+  Factors lead;
+  factors_of(algebra, part->terms[0].dim, &lead);
+  poly_copy(&left, part);
+  poly_reduce(&left);
+  if (left.count > 1 || left.constant)
+    cancel_factor(algebra, x, y, poly_intern(algebra, &left), shared);
+  for (int i = 0; i < lead.count; i++) cancel_factor(algebra, x, y, lead.atoms[i], shared);
+}
+
+/* Cancels the number and the nonzero factors that `*a` and `*b` share, and returns their product.
+ */
 static Dim cancel_shared(Algebra *algebra, Dim *a, Dim *b) {
   Poly x, y;
   poly_load(algebra, &x, *a);
@@ -205,11 +234,7 @@ static Dim cancel_shared(Algebra *algebra, Dim *a, Dim *b) {
   poly_scale(&x, x_content / common);
   poly_scale(&y, y_content / common);
   Dim shared = common;
-  Factors lead;
-  factors_of(algebra, y.terms[0].dim, &lead);
-  for (int i = 0; i < lead.count; i++)
-    if (is_nonzero(algebra, lead.atoms[i]) && cancel_factor(algebra, &x, &y, lead.atoms[i]))
-      shared = simplify_mul(algebra, shared, lead.atoms[i]);
+  cancel_factors(algebra, &x, &y, &y, &shared);
   Dim new_a = poly_intern(algebra, &x), new_b = poly_intern(algebra, &y);
   if (shared == DIM_UNKNOWN || new_a == DIM_UNKNOWN || new_b == DIM_UNKNOWN) return 1;
   *a = new_a;
@@ -245,6 +270,12 @@ Dim simplify_div(Algebra *algebra, Dim a, Dim b) {
     return divide_by_constant(algebra, &quotient, denominator);
   if (divides_with_remainder(algebra, a, b, &quotient, &remainder))
     return poly_simplify(algebra, &quotient);
+  const Expr *inner = expr_as(algebra, a, EXPR_DIV);
+  if (inner && range_of_dim(algebra, b).min >= 0) {
+    Dim both = simplify_mul(algebra, inner->terms[1].dim, b);
+    Dim merged = simplify_div(algebra, inner->terms[0].dim, both);
+    if (merged != DIM_UNKNOWN) return merged;
+  }
   cancel_shared(algebra, &a, &b);
   return dim_is_constant(b) ? simplify_div(algebra, a, b) : atom_of(algebra, EXPR_DIV, a, b);
 }

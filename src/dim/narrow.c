@@ -122,10 +122,9 @@ static bool pin(Algebra *algebra, Dim core, Bounds bounds) {
          (!solvable || narrow_by_equation(algebra, &equation));
 }
 
-/* Where x % k is known, the stride of x // k gives one of x. */
-static bool narrow_numerator_stride(Algebra *algebra, Dim core, Stride stride) {
+bool narrow_numerator_stride(Algebra *algebra, Dim core, Stride stride) {
   int64_t k = constant_divisor(algebra, core, EXPR_DIV);
-  if (k == 0) return true;
+  if (k == 0 || stride.modulus == 1) return true;
   Dim x = numerator_of(algebra, core);
   Stride known = bounds_of(algebra, x).stride;
   if (known.modulus % k != 0) return true;
@@ -153,7 +152,7 @@ static bool narrow_core(Algebra *algebra, Dim core, Bounds wanted) {
     bool lost_one = range_has(known.range, 1) && !range_has(bounds.range, 1);
     consistent = narrow_operands(algebra, core, bounds.range) &&
                  (!new_stride || narrow_numerator_stride(algebra, core, bounds.stride)) &&
-                 (!lost_one || restate_facts_about(algebra, core));
+                 (!(lost_one || new_stride) || restate_facts_about(algebra, core));
   }
   algebra_leave(algebra);
   return consistent;

@@ -8,7 +8,7 @@ static bool restate(Algebra *algebra, Fact fact, bool bound) {
   const Expr *e = expr_at(algebra, fact.subject);
   for (int i = 1; fact.compatible && i < e->count; i++)
     if (!narrow_to_broadcast(algebra, e->terms[i - 1].dim, e->terms[i].dim)) return false;
-  if (!bound) return true;
+  if (!bound) return narrow_numerator_stride(algebra, fact.subject, fact.bounds.stride);
   Dim d = resolve_operands(algebra, fact.subject);
   if (!narrow_range(algebra, d, fact.bounds.range)) return false;
   if (!narrow_stride(algebra, d, fact.bounds.stride)) return false;

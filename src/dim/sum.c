@@ -25,7 +25,7 @@ static bool replace_if_shorter(Algebra *algebra, Poly *p, int index, const Poly 
   return adopt(p, &other, true);
 }
 
-/* x % y is x - y * (x // y). */
+/* x % y is x - y * (x // y), and x % 2 is also 2 * ((x + 1) // 2) - x. */
 static bool expand_remainder(Algebra *algebra, Poly *p, int index) {
   const Expr *e = expr_at(algebra, p->terms[index].dim);
   Dim x = e->terms[0].dim, y = e->terms[1].dim;
@@ -37,6 +37,11 @@ static bool expand_remainder(Algebra *algebra, Poly *p, int index) {
     poly_add_multiple(algebra, &value, -divisor.terms[i].coefficient, divisor.terms[i].dim,
                       &quotient);
   poly_add_poly(algebra, &value, -divisor.constant, &quotient);
+  if (replace_if_shorter(algebra, p, index, &value)) return true;
+  if (y != 2) return false;
+  poly_clear(&value);
+  poly_add(algebra, &value, -1, x);
+  poly_add(algebra, &value, 2, simplify_ceil_div(algebra, x, 2));
   return replace_if_shorter(algebra, p, index, &value);
 }
 
@@ -77,23 +82,23 @@ static bool contract_quotient(Algebra *algebra, Poly *p, int index, Dim atom, bo
   return g > 2 && g % 2 == 0 && contract_by(algebra, p, index, atom, 2, may_cancel);
 }
 
-/* y * (x // y) is x where x % y is known to be 0, for a y of one term. */
+/* y * (x // y) is x - x % y, for a y of one term. */
 static bool cancel_divisor(Algebra *algebra, Poly *p, int index, Dim atom) {
   const Expr *e = expr_at(algebra, atom);
-  const Fact *fact = fact_of(algebra, store_find(algebra, EXPR_MOD, e->terms, 2, 0));
-  if (!fact || !range_within(fact->bounds.range, range_of(0))) return false;
   Poly divisor, value, other;
   poly_load(algebra, &divisor, e->terms[1].dim);
   Term term = p->terms[index], y = divisor.terms[0];
   if (divisor.count != 1 || divisor.constant || term.coefficient % y.coefficient) return false;
   Dim rest = monomial_divide(algebra, term.dim, atom);
+  if (rest != DIM_UNKNOWN) rest = monomial_divide(algebra, rest, y.dim);
   if (rest == DIM_UNKNOWN) return false;
+  Dim remainder = simplify_mod(algebra, e->terms[0].dim, e->terms[1].dim);
   poly_load(algebra, &value, e->terms[0].dim);
+  poly_add(algebra, &value, -1, remainder);
   poly_copy(&other, p);
   poly_remove(&other, index);
-  poly_add_multiple(algebra, &other, term.coefficient / y.coefficient,
-                    monomial_divide(algebra, rest, y.dim), &value);
-  return adopt(p, &other, false);
+  poly_add_multiple(algebra, &other, term.coefficient / y.coefficient, rest, &value);
+  return adopt(p, &other, !dim_is_constant(remainder));
 }
 
 /* b * b is b for a truth value. */
@@ -117,12 +122,13 @@ static bool improve_product(Algebra *algebra, Poly *p, int index) {
     Dim atom = e->terms[i].dim;
     if (i > 0 && atom == e->terms[i - 1].dim && drop_repeated_truth(algebra, p, index, atom))
       return true;
-    if (!expr_as(algebra, atom, EXPR_DIV) || !(symbols_of(algebra, atom) & algebra->strided))
-      continue;
-    if (constant_divisor(algebra, atom, EXPR_DIV)
-            ? contract_quotient(algebra, p, index, atom, false)
-            : cancel_divisor(algebra, p, index, atom))
+    if (!expr_as(algebra, atom, EXPR_DIV)) continue;
+    bool may_be_exact = symbols_of(algebra, atom) & algebra->strided;
+    if (constant_divisor(algebra, atom, EXPR_DIV)) {
+      if (may_be_exact && contract_quotient(algebra, p, index, atom, false)) return true;
+    } else if ((may_be_exact || p->count > 1) && cancel_divisor(algebra, p, index, atom)) {
       return true;
+    }
   }
   return false;
 }

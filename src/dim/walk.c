@@ -33,6 +33,16 @@ bool expr_is_of_inputs(Algebra *algebra, Dim d) {
   return true;
 }
 
+bool expr_may_divide_by_zero(Algebra *algebra, Dim d) {
+  if (!dim_is_expr(d)) return false;
+  const Expr *e = expr_at(algebra, d);
+  bool divides = e->kind == EXPR_DIV || e->kind == EXPR_MOD;
+  if (divides && !is_nonzero(algebra, facts_resolve(algebra, e->terms[1].dim))) return true;
+  for (int i = 0; i < e->count; i++)
+    if (expr_may_divide_by_zero(algebra, e->terms[i].dim)) return true;
+  return false;
+}
+
 Dim expr_substitute(Algebra *algebra, Dim d, Dim (*replace)(void *context, Dim symbol),
                     void *context) {
   static Dim (*const operators[])(Algebra *, Dim, Dim) = {[EXPR_SUM] = expr_add,

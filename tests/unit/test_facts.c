@@ -43,6 +43,9 @@ static void facts_simplify_until_rolled_back(void **state) {
       {"(h + 3) // 4 == h // 4", "h % 4", "0"},
       {"2 * (h // 8) == h // 4; 2 * (h // 4) == h // 2; 2 * (h // 2) == h", "8 * (h // 8)", "h"},
       {"g // 3 == h // 5", "h // 5 - g // 3", "0"},
+      {"2 * (h // 8) == h // 4; 2 * (h // 4) == h // 2; 2 * (h // 2) == h", "h % 8", "0"},
+      {"2 * ceil(h, 4) == ceil(h, 2); 2 * ceil(h, 2) == h", "4 * ceil(h, 4)", "h"},
+      {"a * b // c * c == a * b", "a * b // c * c", "a * b"},
       {"a >= b", "min(a, b)", "b"},
       {"n != 0", "a * n // n", "a"},
       {"v != 0", "a * v // v", "a"},
@@ -142,6 +145,14 @@ static void conditions_print_tidily(void **state) {
   assert_int_equal(failures, 0);
 }
 
+static void divisors_are_safe_once_known_to_be_nonzero(void **state) {
+  World w = world_new(*state);
+  Dim d = formula(&w, "min(a % n, b // c) + 1");
+  assert_true(expr_may_divide_by_zero(w.algebra, d));
+  assume(&w, "n != 0");
+  assert_false(expr_may_divide_by_zero(w.algebra, d));
+}
+
 static void note_letter(void *context, Dim symbol) {
   *(uint32_t *)context |= 1u << expr_index(symbol);
 }
@@ -177,6 +188,7 @@ int main(void) {
       JOB_TEST(facts_imply_others),
       JOB_TEST(contradictions_are_found_and_change_nothing),
       JOB_TEST(conditions_print_tidily),
+      JOB_TEST(divisors_are_safe_once_known_to_be_nonzero),
       JOB_TEST(changed_symbols_are_listed),
       JOB_TEST(long_chains_of_bindings_resolve),
   };
