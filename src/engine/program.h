@@ -10,4 +10,7 @@ const Catalog *catalog_new(Job *job);
 /* Finds, loads and reads the request's graph. */
 const Program *program_open(Call *call, const Request *request);
 
+/* Tells the host of them. Bodies are read on first use, so this comes after inference. */
+void program_report_unknown_ops(Call *call, const Program *program);
+
 #endif

@@ -49,6 +49,9 @@ size_t attr_value_length(Span value, AttrKind kind);
 /* The value under `key` in the map<string, AttrValue> that is field `number` of `message`. */
 Span attr_map_find(Span message, uint32_t number, Span key);
 
+/* Fails the job if `value` is malformed, or nests functions past MAX_NESTING. */
+void attr_value_check(Job *job, Span value, Span whole);
+
 /* What is wrong with `value` as an attr of this definition, or NULL. */
 const char *attr_value_fault(Job *job, const AttrDef *definition, Span value);
 

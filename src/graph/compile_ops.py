@@ -79,10 +79,12 @@ def name_span(name: str) -> str:
 
 def attr_row(attr: re.Match[str]) -> str:
     name, is_list, kind, minimum, allowed, default = attr.groups()
+    types = sum(1 << dtype for dtype in json.loads(allowed)) if allowed and kind == "type" else 0
     return (
         f"{{{name_span(name)}, ATTR_{name}, KIND_{kind.upper()}, {int(bool(is_list))}, "
-        f"{int(minimum is not None)}, {minimum or 0}, {value_span(kind, default, bool(is_list))}, "
-        f"{value_span(kind, allowed, True)}}}"
+        f"{int(minimum is not None)}, {minimum or 0}, {types}U, "
+        f"{value_span(kind, default, bool(is_list))}, "
+        f"{value_span(kind, allowed if kind == 'string' else None, True)}}}"
     )
 
 

@@ -25,8 +25,9 @@ typedef struct {
   bool is_list;
   bool has_minimum; /* Of an int, or of a list's length. */
   int32_t minimum;
-  Span default_value; /* An AttrValue; `data` is NULL if the attr is required. */
-  Span allowed;       /* An AttrValue with a list; `data` is NULL if anything is allowed. */
+  uint32_t allowed_types; /* A bit for each dtype; 0 allows any. */
+  Span default_value;     /* An AttrValue; `data` is NULL if the attr is required. */
+  Span allowed_strings;   /* An AttrValue with a list; `data` is NULL if any is allowed. */
 } AttrDef;
 
 enum { NO_SLOT = -1 };

@@ -14,7 +14,7 @@ const Array *compute_array(Infer *c, Tensor *tensor);
  * stands in the way of its kernel. It may run the kernel and set the shapes. */
 void compute_shapes(Infer *c);
 
-/* Called for each finished step of the root while the request has a recorded run. */
+/* Called after the rule of the step in hand, while the request has a recorded run. */
 void compute_apply_recorded_run(Infer *c);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct Handle Handle; /* What a resource, a variant or a reference refer
 typedef struct {
   const Tensor *origin;
   Reason reason;
+  int least_size;          /* Of any axis. */
   Dim rank, element_count; /* Symbols, DIM_UNKNOWN until first needed. */
   VECTOR(Dim) axes;        /* Likewise. */
 } Rankless;
@@ -44,7 +45,8 @@ struct Tensor {
   bool is_checked : 1; /* Its shape is that of a finished tensor. */
   bool is_dead : 1;    /* v1 control flow: it is not produced in any run. */
   bool is_shape_vector : 1;
-  uint16_t value_count; /* Of `values`. */
+  uint16_t value_count : 10; /* Of `values`. */
+  uint32_t port;
   /* Of an integral tensor, its elements. Of a floating one, two Dims for each element, whose
    * meaning the rules agree on. NULL if they are not tracked. */
   const Dim *values;
@@ -152,7 +154,9 @@ struct Infer {
   Scope *root;
   size_t steps_taken; /* Against options.max_steps. */
   IntMap element_symbols;
-  NameMap symbol_names;
+  NameMap symbol_names; /* Each to an index into `name_suffixes`: the last one tried after it. */
+  VECTOR(uint32_t) name_suffixes;
+  struct SourceLines *source_lines;
   struct Flow *flow;       /* Of scope.h. */
   struct State *state;     /* Of state.h. */
   struct Compute *compute; /* Of compute.h. */
@@ -176,9 +180,7 @@ static inline Tensor *scope_tensor(const Scope *scope, Edge edge) {
   return &scope->steps[edge.node]->outputs[edge.port];
 }
 
-static inline int tensor_port(const Tensor *tensor) {
-  return (int)(tensor - tensor->step->outputs);
-}
+static inline int tensor_port(const Tensor *tensor) { return (int)tensor->port; }
 
 /* Calls `visit` for `scope` and then for each scope under it, in the order of their nodes. */
 void scope_walk(Scope *scope, void (*visit)(void *context, Scope *scope), void *context);

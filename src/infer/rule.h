@@ -49,6 +49,9 @@ bool dim_known_equal(Infer *c, Dim a, Dim b);
 bool dim_known_different(Infer *c, Dim a, Dim b);
 bool dim_known_at_least(Infer *c, Dim a, Dim b);
 
+/* Why the sizes that the step in hand cannot give are unknown. */
+Reason unknown_reason(Infer *c);
+
 /* A new size that the step's data decides, read where an output first shows it. Either bound may
  * be an expression or DIM_UNKNOWN; a symbolic one becomes a constraint. */
 Dim dim_fresh(Infer *c, Dim min, Dim max);
@@ -59,6 +62,9 @@ Dim dim_fresh(Infer *c, Dim min, Dim max);
 _Noreturn void violate(Infer *c, const char *format, ...) PRINTF_LIKE(2, 3);
 #define require(c, holds, ...) ((holds) ? (void)0 : violate(c, __VA_ARGS__))
 void warn(Infer *c, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* An ERROR after which the rule goes on, and its outputs stand. */
+void report_error(Infer *c, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Assumes and records `condition`. False, with nothing changed, if it cannot hold. */
 bool assume(Infer *c, Condition condition);

@@ -21,4 +21,23 @@ void step_run_with(Infer *c, Step *step, void (*shape)(Infer *c, void *context),
  */
 void step_resolve(Infer *c, Step *step);
 
+/* The fields of Infer that belong to one step, for whoever must put them aside and back. */
+typedef struct {
+  Step *step;
+  const Rule *rule;
+  Reason reason;
+  jmp_buf *violation;
+} InHand;
+
+static inline InHand in_hand(const Infer *c) {
+  return (InHand){c->step, c->rule, c->reason, c->violation};
+}
+
+static inline void take_in_hand(Infer *c, InHand hand) {
+  c->step = hand.step;
+  c->rule = hand.rule;
+  c->reason = hand.reason;
+  c->violation = hand.violation;
+}
+
 #endif

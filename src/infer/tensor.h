@@ -54,4 +54,11 @@ const Dim *tensor_values(Infer *c, Tensor *tensor, int *count);
 /* One flat element of an integral tensor of any shape, which the caller knows that it has. */
 Dim tensor_element(Infer *c, Tensor *tensor, int index);
 
+/* A new symbol that stands for that element. */
+Dim element_symbol(Infer *c, const Tensor *tensor, int index);
+/* A new symbol that can be read at `origin`; see Symbol.index. */
+Dim symbol_at(Infer *c, const Tensor *origin, int index, Range range, Reason reason);
+
+enum { INDEX_OF_RANK = -1, INDEX_NOT_SHOWN = -2 };
+
 #endif

@@ -1,0 +1,45 @@
+/* The passes that turn NodeDefs into a Body: read each node, link them, order them. */
+#ifndef SHAPED_GRAPH_BODY_READER_H
+#define SHAPED_GRAPH_BODY_READER_H
+
+#include "graph/graph.h"
+
+typedef struct {
+  Span key, value;
+} AttrEntry;
+
+typedef struct {
+  Job *job;
+  Graph *graph;
+  Body *body;
+  const Binding *binding;    /* NULL for the graph itself. */
+  bool used_binding;         /* So the body holds for this call alone. */
+  uint32_t *arg_lengths;     /* Of a list argument, at its first node. */
+  NameMap empty_args;        /* List arguments of length 0, which have no node. */
+  NameMap undeclared_ports;  /* The ports given to the named outputs of unknown ops. */
+  IntMap ports_used;         /* How many, for each such node. */
+  VECTOR(AttrEntry) attrs;   /* Of the node in hand. */
+  VECTOR(Edge) edges;        /* Likewise. */
+  VECTOR(uint32_t) unlinked; /* Nodes that name an input which had not been read yet. */
+} BodyReader;
+
+/* Makes room for the nodes. Fails the job past the limit on them. */
+void body_begin(BodyReader *reader, size_t node_count);
+/* Appends a node. Only its first fault is kept. */
+void body_read_node(BodyReader *reader, Span bytes);
+void body_finish(BodyReader *reader);
+
+/* The function's attr of that name as its caller binds it, else its default. */
+Span binding_attr(const Binding *binding, Span name);
+
+void node_set_fault(Job *job, Node *node, const char *format, ...) PRINTF_LIKE(3, 4);
+int64_t node_args_length(const Node *node, const ArgDef *args, int count);
+
+/* Appends to `edges` the tensors that an input's or a result's name stands for, if any. */
+bool link_name(BodyReader *reader, Span name);
+/* Sets the node's inputs. Unless `is_final`, it gives up at a name that leads nowhere yet. */
+bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final);
+
+void order_nodes(Job *job, Body *body, bool is_in_order);
+
+#endif

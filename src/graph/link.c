@@ -1,0 +1,157 @@
+/* Turns the names of inputs into edges. */
+#include "graph/body_reader.h"
+
+/* Takes a final ":123" off `name`. */
+static bool split_number(Span *name, uint32_t *number) {
+  enum { MAX_DIGITS = 9 };
+  size_t start = name->size;
+  uint32_t value = 0, scale = 1;
+  for (; start > 0 && name->size - start < MAX_DIGITS; start--, scale *= 10) {
+    unsigned digit = (unsigned)(name->data[start - 1] - '0');
+    if (digit > 9) break;
+    value += digit * scale;
+  }
+  if (start == name->size || start < 2 || name->data[start - 1] != ':') return false;
+  name->size = start - 1;
+  *number = value;
+  return true;
+}
+
+uint32_t body_find_node(const Job *job, const Body *body, Span name) {
+  return name_map_get(job, &body->names, name);
+}
+
+Edge body_find_tensor(const Job *job, const Body *body, Span name) {
+  uint32_t port = 0;
+  split_number(&name, &port);
+  return (Edge){body_find_node(job, body, name), port};
+}
+
+/* The commonest input is the node just before, and comparing is cheaper than hashing. */
+static uint32_t find_producer(const BodyReader *reader, Span name) {
+  const Body *body = reader->body;
+  if (body->node_count > body->arg_count) {
+    const Node *last = &body->nodes[body->node_count - 1];
+    if (!last->fault && span_equal(last->name, name)) return body->node_count - 1;
+  }
+  return body_find_node(reader->job, body, name);
+}
+
+/* A node whose outputs are not known is taken to have those that others read. */
+static bool link_port(BodyReader *reader, uint32_t producer, int64_t port) {
+  Node *node = &reader->body->nodes[producer];
+  if (port >= node->output_count) {
+    if (port >= MAX_OUTPUTS || !(node->fault || node->op->is_undeclared)) return false;
+    node->output_count = (int)port + 1;
+  }
+  PUSH(reader->job, reader->edges, (Edge){producer, (uint32_t)port});
+  return true;
+}
+
+static bool link_argument(BodyReader *reader, uint32_t first, bool has_index, uint32_t index) {
+  uint32_t length = reader->arg_lengths[first];
+  if (has_index) return index < length && link_port(reader, first + index, 0);
+  for (uint32_t i = 0; i < length; i++) link_port(reader, first + i, 0);
+  return true;
+}
+
+static bool link_named_output(BodyReader *reader, uint32_t producer, Span output, bool has_index,
+                              uint32_t index) {
+  const Node *node = &reader->body->nodes[producer];
+  if (node->op->is_undeclared) {
+    /* Which of its outputs bears a name is not known, so each name is given ports of its own. */
+    Span key = span_of(job_format(reader->job, "%u:%.*s:%u", producer, SPAN_ARGS(output), index));
+    uint32_t used = int_map_get(reader->job, &reader->ports_used, producer);
+    if (used == MAP_MISSING) used = 0;
+    uint32_t port = name_map_add(reader->job, &reader->undeclared_ports, key, used);
+    int_map_set(reader->job, &reader->ports_used, producer, used + (port == used));
+    /* The hints list the ports in their true order, which may not be this one. */
+    if (node->output_count > 1 || port > 0) reader->body->nodes[producer].has_shape_hints = false;
+    return link_port(reader, producer, port);
+  }
+  int64_t first = 0;
+  for (int i = 0; i < node->op->output_count; i++) {
+    const ArgDef *arg = &node->op->outputs[i];
+    int length = node_arg_length(node, arg);
+    if (span_equal(arg->name, output)) {
+      if (has_index)
+        return (node->fault || index < (uint32_t)length) &&
+               link_port(reader, producer, first + index);
+      for (int item = 0; item < length; item++)
+        if (!link_port(reader, producer, first + item)) return false;
+      return true;
+    }
+    first += length;
+  }
+  return false;
+}
+
+/* In a function: "arg", "arg:i", "node:output" or "node:output:i". */
+static bool link_in_function(BodyReader *reader, Span name, bool has_index, uint32_t index) {
+  const char *colon = name.size ? memrchr(name.data, ':', name.size) : NULL;
+  Span node_name = {name.data, colon ? (size_t)(colon - name.data) : name.size};
+  uint32_t producer = find_producer(reader, node_name);
+  if (producer == NO_NODE)
+    return name_map_get(reader->job, &reader->empty_args, name) != MAP_MISSING;
+  if (producer < reader->body->arg_count)
+    return !colon && link_argument(reader, producer, has_index, index);
+  if (!colon) return link_port(reader, producer, index);
+  return link_named_output(reader, producer, span_after(name, node_name.size + 1), has_index,
+                           index);
+}
+
+bool link_name(BodyReader *reader, Span name) {
+  uint32_t index = 0;
+  bool has_index = split_number(&name, &index);
+  if (reader->binding) return link_in_function(reader, name, has_index, index);
+  uint32_t producer = find_producer(reader, name);
+  return producer != NO_NODE && link_port(reader, producer, index);
+}
+
+static void fault_dangling(BodyReader *reader, Node *node, Span input) {
+  const char *colon = input.size ? memchr(input.data, ':', input.size) : NULL;
+  Span name = {input.data, colon ? (size_t)(colon - input.data) : input.size};
+  bool exists = body_find_node(reader->job, reader->body, name) != NO_NODE;
+  node_set_fault(reader->job, node, "its input \"%.*s\" names %s", SPAN_ARGS(input),
+                 exists ? "an output which that node does not have" : "no node");
+}
+
+/* Links either the data or the control inputs. `others` is set if there are any of the other kind.
+ */
+static bool link_inputs(BodyReader *reader, Node *node, Reader inputs, bool controls, bool is_final,
+                        bool *others) {
+  for (Field field; reader_next(&inputs, &field);) {
+    if (field.tag != BYTES_FIELD(3)) continue;
+    if (span_starts_with(field.bytes, SPAN("^")) != controls) {
+      *others = true;
+      continue;
+    }
+    uint32_t before = controls ? find_producer(reader, span_after(field.bytes, 1)) : NO_NODE;
+    if (before != NO_NODE) PUSH(reader->job, reader->edges, (Edge){before, 0});
+    if (before != NO_NODE || (!controls && link_name(reader, field.bytes))) continue;
+    if (!is_final) return false;
+    fault_dangling(reader, node, field.bytes);
+    if (!controls) PUSH(reader->job, reader->edges, (Edge){NO_NODE, 0});
+  }
+  return true;
+}
+
+bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final) {
+  reader->edges.count = 0;
+  bool has_controls = false;
+  if (!link_inputs(reader, node, inputs, false, is_final, &has_controls)) return false;
+  size_t data_count = reader->edges.count;
+  if (has_controls && !link_inputs(reader, node, inputs, true, is_final, &has_controls))
+    return false;
+
+  node->inputs = NEW_UNSET(reader->job, Edge, reader->edges.count);
+  for (size_t i = 0; i < reader->edges.count; i++) node->inputs[i] = reader->edges.items[i];
+  node->input_count = (int)data_count;
+  node->control_count = (int)(reader->edges.count - data_count);
+
+  int64_t expected = node_args_length(node, node->op->inputs, node->op->input_count);
+  if (expected != node->input_count && !node->op->is_undeclared)
+    node_set_fault(reader->job, node, "it takes %lld input%s, but has %d", (long long)expected,
+                   expected == 1 ? "" : "s", node->input_count);
+  return true;
+}

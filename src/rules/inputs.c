@@ -1,0 +1,51 @@
+/* Where tensors enter a graph: constants and placeholders. */
+#include "infer/feeds.h"
+#include "infer/rule.h"
+
+static void constant(Infer *c) {
+  Tensor *output = out_tensor(c, 0);
+  Constant value;
+  const char *fault = constant_read(c->job, attr_string(c, ATTR_value), &value);
+  require(c, !fault, "its value is invalid: %s", fault);
+  require(c, value.dtype == output->dtype, "its value is %s, but its dtype is %s",
+          dtype_name(value.dtype), dtype_name(output->dtype));
+  if (value.has_elements || !value.count || !c->program->model.values_elsewhere) {
+    tensor_set_constant(c, output, &value);
+    return;
+  }
+  out_shape(c, 0, shape_of_declared(value.shape));
+  output->obstacle = REASON_EXTERNAL;
+}
+
+static void placeholder(Infer *c) {
+  enum { LAST_AMBIGUOUS_PRODUCER = 21 }; /* Until then, [] also stood for an unknown rank. */
+  Shape declared = attr_shape(c, ATTR_shape);
+  if (declared.rank == 0 && rule_op(c) == OP_Placeholder &&
+      c->program->graph->producer <= LAST_AMBIGUOUS_PRODUCER)
+    declared = UNKNOWN_SHAPE;
+  Tensor *output = out_tensor(c, 0);
+  tensor_make_input(c, output, declared, least_fed_size(c));
+  if (c->dynamic && c->step->must_run && !c->step->scope->binding && !feed_of(c, output))
+    report_error(c, "it must be fed, as %s%s", dtype_name(output->dtype), shape_text(c, declared));
+}
+
+/* Statically it may be fed or not, so the default decides nothing. */
+static void placeholder_with_default(Infer *c) {
+  Tensor *output = out_tensor(c, 0);
+  if (c->step->scope->binding || (c->dynamic && !feed_of(c, output))) {
+    out_forward(c, 0, 0);
+    return;
+  }
+  bool may_be_empty = !dim_known_at_least(c, in_element_count(c, 0), 1);
+  tensor_make_input(c, output, attr_shape(c, ATTR_shape), may_be_empty ? 0 : least_fed_size(c));
+}
+
+static const Rule rules[] = {
+    {OP_Const, .shape = constant},
+    {OP_HostConst, .shape = constant},
+    {OP_Placeholder, .shape = placeholder},
+    {OP_PlaceholderV2, .shape = placeholder},
+    {OP_PlaceholderWithDefault, .shape = placeholder_with_default},
+};
+
+const RuleFamily input_rules = {rules, COUNT_OF(rules)};
