@@ -200,6 +200,8 @@ Dim simplify_difference(Algebra *algebra, Dim a, Dim b);
 /* The broadcast of all operands of `a` and `b`, unsimplified. */
 Dim broadcast_union(Algebra *algebra, Dim a, Dim b);
 
+bool is_never_one(Algebra *algebra, Dim d);
+
 /* resolve.c */
 /* Applies what is known of `d` as a whole, its operands being resolved. */
 Dim resolve_whole(Algebra *algebra, Dim d);

@@ -73,7 +73,7 @@ Dim broadcast_union(Algebra *algebra, Dim a, Dim b) {
   return intern(algebra, EXPR_BROADCAST, &all);
 }
 
-static bool is_never_one(Algebra *algebra, Dim d) {
+bool is_never_one(Algebra *algebra, Dim d) {
   Bounds bounds = bounds_of(algebra, d);
   return !range_has(bounds.range, 1) || (bounds.stride.modulus > 1 && bounds.stride.residue != 1);
 }

@@ -25,8 +25,21 @@ static Dim combine(Algebra *algebra, ExprKind kind, Dim a, Dim b) {
   }
 }
 
+/* A wide broadcast shares a class with most symbols, and building it again is quadratic. */
+static bool is_settled_broadcast(Algebra *algebra, const Expr *e) {
+  if (e->kind != EXPR_BROADCAST) return false;
+  for (int i = 0; i < e->count; i++) {
+    Dim operand = e->terms[i].dim;
+    if (facts_resolve(algebra, operand) != operand || dim_is_constant(operand) ||
+        is_never_one(algebra, operand))
+      return false;
+  }
+  return true;
+}
+
 Dim resolve_operands(Algebra *algebra, Dim d) {
   const Expr *e = expr_at(algebra, d);
+  if (is_settled_broadcast(algebra, e)) return resolve_whole(algebra, d);
   if (e->kind == EXPR_SUM) {
     Poly sum;
     poly_load(algebra, &sum, e->constant);

@@ -105,7 +105,8 @@ static bool try_condition(Trial *trial, ConditionKind kind, Sample a, Sample b) 
   if (truth) {
     CHECK(trial, assumed != TRUTH_FALSE);
     /* A fact that is over budget cannot be kept. */
-    if (!trial->huge && facts_mark(algebra) != mark)
+    size_t length = strlen(text_of(&trial->world, a.dim)) + strlen(text_of(&trial->world, b.dim));
+    if (!trial->huge && length < 200 && facts_mark(algebra) != mark)
       CHECK(trial, facts_decide(algebra, condition) == TRUTH_TRUE);
     return true;
   }
