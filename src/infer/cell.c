@@ -32,22 +32,23 @@ Cell *cell_named(Infer *c, CellKind kind, Span container, Span name) {
   return cell;
 }
 
-Cell *cell_of_node(Infer *c, CellKind kind, int index) {
-  /* A body may be read more than once, but its bytes stay where they are. */
-  const Node *node = c->step->node;
-  uint64_t key = (node->bytes.size ? (uintptr_t)node->bytes.data : (uintptr_t)node) + (size_t)index;
-  uint32_t found = int_map_get(c->job, &c->state->cell_of_node, key);
-  if (found != MAP_MISSING) return c->state->cells.items[found];
-  int_map_set(c->job, &c->state->cell_of_node, key, (uint32_t)c->state->cells.count);
+Cell *cell_at(Infer *c, CellKind kind, const void *place) {
+  State *state = c->state;
+  uint32_t found = int_map_get(c->job, &state->cell_of_place, (uintptr_t)place);
+  if (found != MAP_MISSING) return state->cells.items[found];
+  int_map_set(c->job, &state->cell_of_place, (uintptr_t)place, (uint32_t)state->cells.count);
   return cell_new(c, kind);
 }
+
+/* A body may be read more than once, but its bytes stay where they are. */
+Cell *cell_of_node(Infer *c, CellKind kind) { return cell_at(c, kind, c->step->node->bytes.data); }
 
 Cell *cell_of_attrs(Infer *c, CellKind kind) {
   Span name = attr_string(c, ATTR_shared_name);
   if (name.size == 0 && attr_bool(c, ATTR_use_node_name_sharing)) name = c->step->node->name;
   if (name.size) return cell_named(c, kind, attr_string(c, ATTR_container), name);
   /* Two calls of a function may share the node's kernel, and so its resource, or may not. */
-  Cell *cell = cell_of_node(c, kind, 0);
+  Cell *cell = cell_of_node(c, kind);
   if (cell->shared && c->step->scope->caller) cell_abandon(c, cell);
   return cell;
 }
@@ -138,7 +139,7 @@ void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents) 
   /* A step that does not run now ran in an earlier run, if at all, and had other feeds there. */
   bool outlasts_run = kind != CELL_STACK && kind != CELL_ARRAY;
   bool is_foreign =
-      c->dynamic && outlasts_run && scope_runs(c) == RUNS_NEVER && order_depends_on_feeds(c);
+      c->dynamic && outlasts_run && state_timing(c) == RUNS_NEVER && order_depends_on_feeds(c);
   for (int i = 0; i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
     if (is_foreign) cell_open(c, cell);
@@ -148,8 +149,15 @@ void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents) 
   }
 }
 
+static Contents resized_contents(Infer *c, const Cell *cell) {
+  Contents contents = cell->declared;
+  if (!cell->is_open && (!cell->held.count || contents_relax(c, &contents, cell->held)))
+    return contents;
+  return contents_of_one(c, content_of_shape(cell->declared.items->dtype, UNKNOWN_SHAPE));
+}
+
 Contents cell_contents(Infer *c, const Cell *cell) {
-  if (cell_is_variable(cell)) return cell->is_resized ? cell_resized(c, cell) : cell->declared;
+  if (cell_is_variable(cell)) return cell->is_resized ? resized_contents(c, cell) : cell->declared;
   if (cell->is_open || cell->held.count == 0) return cell->declared;
   Contents contents = cell->held;
   return contents_merge(c, &contents, cell->declared) || !cell->declared.count ? contents
@@ -183,24 +191,25 @@ void cell_abandon(Infer *c, Cell *cell) {
 }
 
 static bool is_followed(Infer *c, const Resource *resource) {
-  return resource && !resource->cell->is_unordered && !c->state->detachments;
+  return resource && !resource->cell->is_unordered && state_timing(c) != RUNS_DETACHED;
 }
 
 void *resource_now(Infer *c, const Resource *resource) {
   if (!resource || !resource->now || !is_followed(c, resource)) return NULL;
   if (!resource->last_change) return resource->now;
-  bool is_after = scope_runs(c) != RUNS_NEVER && order_precedes(c, resource->last_change, c->step);
+  bool is_after =
+      state_timing(c) != RUNS_NEVER && order_precedes(c, resource->last_change, c->step);
   return is_after ? resource->now : NULL;
 }
 
 void *resource_before_change(Infer *c, const Resource *resource) {
-  return resource && resource->now && scope_runs(c) <= RUNS_MAYBE ? resource_now(c, resource)
-                                                                  : NULL;
+  return resource && resource->now && state_timing(c) <= RUNS_MAYBE ? resource_now(c, resource)
+                                                                    : NULL;
 }
 
 bool resource_is_untouched(Infer *c, const Resource *resource) {
   return c->dynamic && is_followed(c, resource) && !resource->last_change &&
-         scope_runs(c) == RUNS_ONCE;
+         state_timing(c) == RUNS_ONCE;
 }
 
 void resource_rely(Infer *c, Resource *resource) {
@@ -208,13 +217,13 @@ void resource_rely(Infer *c, Resource *resource) {
   *link = (StepLink){c->step, resource->readers};
   resource->readers = link;
   resource->cell->was_relied_on = true;
-  resource->was_relied_on_repeatedly |= scope_runs(c) == RUNS_REPEATEDLY;
+  resource->was_relied_on_repeatedly |= state_timing(c) == RUNS_REPEATEDLY;
 }
 
 /* Whether the step in hand comes after all that has touched the resource, each time that it runs.
  */
-static bool comes_last(Infer *c, const Resource *resource, Runs runs) {
-  if (c->state->detachments) return false;
+static bool comes_last(Infer *c, const Resource *resource, Timing runs) {
+  if (runs == RUNS_DETACHED) return false;
   if (runs == RUNS_REPEATEDLY && resource->was_relied_on_repeatedly) return false;
   if (resource->last_change && !order_precedes(c, resource->last_change, c->step)) return false;
   for (const StepLink *reader = resource->readers; reader; reader = reader->next)
@@ -223,7 +232,7 @@ static bool comes_last(Infer *c, const Resource *resource, Runs runs) {
 }
 
 void resource_change(Infer *c, const Handle *handle, CellKind kind, void *now) {
-  Runs runs = scope_runs(c);
+  Timing runs = state_timing(c);
   if (runs == RUNS_NEVER) return;
   if (!handle_is_of(handle, kind)) {
     state_add_stray_writer(c, kind);

@@ -7,7 +7,7 @@
 #define SHAPED_INFER_CELL_H
 
 #include "infer/handle.h"
-#include "infer/scope.h"
+
 #include "infer/state.h"
 
 typedef enum {
@@ -41,6 +41,7 @@ struct Resource {
   const Step *last_change; /* NULL if this run has not touched it. */
   const StepLink *readers; /* The steps that relied on `now` since then. */
   bool was_relied_on_repeatedly;
+  bool has_lent_value; /* Since then, a tensor was read through a reference to it. */
 };
 
 struct Cell {
@@ -52,26 +53,34 @@ struct Cell {
   Contents held_now;    /* Of a stack: what this pass has put in, by the sizes of the inputs too. */
   const Handle *shared; /* The handle of its one resource, in this pass. */
   void *detail;         /* For the kind's rules. It outlives passes. */
-  uint32_t pass;        /* The last one that made it. */
-  uint8_t kind;         /* A CellKind. */
+
+  uint8_t kind; /* A CellKind. */
   uint8_t regrowths;
   bool was_read;      /* In this pass. */
   bool was_relied_on; /* In this pass, some answer rests on what a resource held at the time. */
   bool is_open;       /* It may hold anything that `declared` allows. */
   bool is_unordered;  /* Its resources are not followed. */
   bool is_resized;    /* A variable that does not keep its declared shape. */
+  bool is_fed;        /* A variable whose first value the request gives. */
+  bool is_aliased;    /* A variable that is written after a tensor has come to share its buffer. */
+  bool is_from_outside; /* A variable that may be any other. */
+  bool is_filled_late;  /* A stack that is pushed after it is popped, so `held_now` is of no use. */
 };
+
+static inline bool cell_is_variable(const Cell *cell) {
+  return cell->kind == CELL_VARIABLE || cell->kind == CELL_REF_VARIABLE;
+}
 
 /* The whole program's. */
 typedef struct State {
   VECTOR(Cell *) cells;
   NameMap cell_of_name; /* The first of those that share the name. */
-  IntMap cell_of_node;
+  IntMap cell_of_place;
   uint32_t pass;
   size_t steps_spent;
-  bool is_stale;   /* Some answer of this pass may be too narrow. */
-  bool is_rushed;  /* Passes have cost too much, so whatever grows late becomes unknown. */
-  int detachments; /* Above 0 in a function that runs at any time, whatever its caller's edges. */
+  bool is_stale;  /* Some answer of this pass may be too narrow. */
+  bool is_rushed; /* Passes have cost too much, so whatever grows late becomes unknown. */
+  Timing timing;
   /* Some writer's handle is unknown, so it may be any resource of the kind. */
   bool has_stray_writer[CELL_KIND_COUNT];
   struct Order *order; /* Of order.h. */
@@ -80,8 +89,9 @@ typedef struct State {
 /* Making them. The step in hand is the maker. */
 
 Cell *cell_named(Infer *c, CellKind kind, Span container, Span name);
-/* The cell that belongs to the node in hand. `index` tells apart those of one node. */
-Cell *cell_of_node(Infer *c, CellKind kind, int index);
+/* The cell that belongs to a place in the graph's bytes, or to the node in hand. */
+Cell *cell_at(Infer *c, CellKind kind, const void *place);
+Cell *cell_of_node(Infer *c, CellKind kind);
 /* By the attrs `container` and `shared_name`, else the node's own. */
 Cell *cell_of_attrs(Infer *c, CellKind kind);
 /* Whether the cell is new, and so is the caller's to declare. */

@@ -153,7 +153,8 @@ static Range stated_bound(const Content *content, int axis) {
 static bool content_equal(const Content *a, const Content *b) {
   int rank = a->shape.rank;
   if (a->dtype != b->dtype || rank != b->shape.rank || a->tensor != b->tensor ||
-      (a->tensor && a->row != b->row) || !handle_equal(a->handle, b->handle))
+      a->array != b->array || (a->tensor && a->row != b->row) ||
+      !handle_equal(a->handle, b->handle))
     return false;
   if (rank == RANK_UNKNOWN) return a->shape.rankless == b->shape.rankless;
   if (!dims_equal(a->shape.dims, b->shape.dims, rank)) return false;
@@ -320,16 +321,27 @@ static Dim size_within(Infer *c, Range bound) {
   return dim_fresh(c, bound.min, bound.max == INT64_MAX ? DIM_UNKNOWN : bound.max);
 }
 
-static void out_bounded_shape(Infer *c, int output, const Content *content) {
-  if (!content->bounds || content->shape.rank == RANK_UNKNOWN) {
-    out_shape(c, output, content->shape);
-    return;
-  }
-  Dim *dims = out_dims(c, output, content->shape.rank);
+static Shape bounded_shape(Infer *c, const Content *content) {
+  if (!content->bounds || content->shape.rank == RANK_UNKNOWN) return content->shape;
+  Dim *dims = dims_new(c, content->shape.rank);
   for (int axis = 0; axis < content->shape.rank; axis++) {
     dims[axis] = content->shape.dims[axis];
     if (dims[axis] == DIM_UNKNOWN) dims[axis] = size_within(c, content->bounds[axis]);
   }
+  return shape_of_dims(content->shape.rank, dims);
+}
+
+void content_give(Infer *c, Tensor *tensor, Content content) {
+  if (content.tensor && content.row == WHOLE_TENSOR &&
+      shapes_are_same(content.shape, shape_resolve(c, content.tensor->shape))) {
+    tensor_forward(tensor, content.tensor);
+  } else {
+    tensor->shape = bounded_shape(c, &content);
+    if (content.array) tensor->array = content.array, tensor->obstacle = 0;
+    if (content.values && dims_are_set(content.values, content.value_count))
+      tensor->values = content.values, tensor->value_count = content.value_count;
+  }
+  tensor->handle = content.handle;
 }
 
 void out_content(Infer *c, int output, Content content) {
@@ -337,16 +349,9 @@ void out_content(Infer *c, int output, Content content) {
   require(c, !content.dtype || !out->dtype || content.dtype == dtype_base(out->dtype),
           "it reads %s, but %s is held", dtype_name(out->dtype), dtype_name(content.dtype));
   content = content_resolve(c, content);
-  if (content.tensor && content.row == WHOLE_TENSOR &&
-      shapes_are_same(content.shape, shape_resolve(c, content.tensor->shape))) {
-    tensor_forward(out, content.tensor);
-    out->handle = content.handle;
-    return;
-  }
-  out_bounded_shape(c, output, &content);
-  out->handle = content.handle;
+  content_give(c, out, content);
   int count;
-  Dim *values = content.values ? out_values(c, output, &count) : NULL;
+  Dim *values = content.values && !out->values ? out_values(c, output, &count) : NULL;
   if (values && count == content.value_count) dims_copy(values, content.values, count);
 }
 

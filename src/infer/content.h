@@ -13,6 +13,7 @@ typedef struct {
   const Range *bounds;  /* NULL, or for each axis the range of a size that is unset. */
   const Dim *values;    /* NULL, or the elements of small integral tensors of constant shape. */
   const Handle *handle; /* Or NULL. */
+  const Array *array;   /* NULL, or the elements of the one tensor that it describes. */
   Tensor *tensor;       /* If it describes one known tensor, or one row of it. */
   int64_t row;          /* With `tensor`: the row, or WHOLE_TENSOR. */
   uint16_t value_count;
@@ -72,7 +73,9 @@ Contents contents_of_one(Infer *c, Content content);
 Contents in_contents(Infer *c, int first, int count);
 /* From an attr that lists dtypes, and one that lists as many shapes or none. */
 Contents attr_contents(Infer *c, AttrId dtypes, AttrId shapes);
-/* Makes the output one of the tensors described. Demands that their dtype is the output's. */
+/* Makes `tensor` one of those described. A size without bounds, and a value, may be left unset. */
+void content_give(Infer *c, Tensor *tensor, Content content);
+/* Likewise for an output. Demands that their dtype is the output's. */
 void out_content(Infer *c, int output, Content content);
 /* Likewise for the outputs from `first` on. Demands as many components, unless nothing is held. */
 void out_contents(Infer *c, int first, Contents contents);

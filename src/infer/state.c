@@ -8,7 +8,7 @@
 enum { PATIENT_PASSES = 6, PATIENT_STEPS = 500000 };
 
 static void give_up(Cell *cell, bool even_declarations) {
-  bool is_variable = cell->kind == CELL_VARIABLE || cell->kind == CELL_REF_VARIABLE;
+  bool is_variable = cell_is_variable(cell);
   cell->is_unordered = true;
   if (even_declarations && is_variable) cell->is_resized = true;
   if (!is_variable || cell->is_resized) cell->is_open = true;
@@ -21,7 +21,7 @@ void state_begin_pass(Infer *c) {
   state->is_rushed = state->pass >= PATIENT_PASSES && state->steps_spent > PATIENT_STEPS;
   state->pass++;
   state->is_stale = false;
-  state->detachments = 0;
+  state->timing = RUNS_ONCE;
   order_begin_pass(c);
   for (size_t i = 0; i < state->cells.count; i++) {
     Cell *cell = state->cells.items[i];
@@ -37,6 +37,23 @@ bool state_is_settled(Infer *c) {
   return !c->state->is_stale;
 }
 
+Timing state_enter(Infer *c, Timing timing) {
+  Timing outer = c->state->timing;
+  if (timing > outer) c->state->timing = timing;
+  return outer;
+}
+
+void state_leave(Infer *c, Timing outer) { c->state->timing = outer; }
+
+Timing state_timing(const Infer *c) {
+  Timing own = c->step->did_not_run ? RUNS_NEVER : c->step->must_run ? RUNS_ONCE : RUNS_MAYBE;
+  return own > c->state->timing ? own : c->state->timing;
+}
+
+void state_escape_all(Infer *c) {
+  for (int kind = 0; kind < CELL_KIND_COUNT; kind++) state_add_stray_writer(c, (CellKind)kind);
+}
+
 void state_escape(Infer *c, const Handle *handle) {
   if (!handle) return;
   for (int i = 0; i < handle->parts.count; i++) state_escape(c, handle->parts.items[i].handle);
@@ -44,7 +61,7 @@ void state_escape(Infer *c, const Handle *handle) {
   for (int i = 0; i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
     cell_abandon(c, cell);
-    if (cell->kind != CELL_VARIABLE && cell->kind != CELL_REF_VARIABLE) cell_open(c, cell);
+    if (!cell_is_variable(cell)) cell_open(c, cell);
   }
 }
 
@@ -56,6 +73,6 @@ void state_add_stray_writer(Infer *c, CellKind kind) {
     Cell *cell = state->cells.items[i];
     if (cell->kind != kind) continue;
     cell_abandon(c, cell);
-    if (kind != CELL_VARIABLE && kind != CELL_REF_VARIABLE) cell_open(c, cell);
+    if (!cell_is_variable(cell)) cell_open(c, cell);
   }
 }

@@ -29,17 +29,10 @@ static bool is_weight(const Infer *c, const Cell *cell) {
 
 static void resize(Infer *c, Cell *cell) {
   if (cell->is_resized) return;
+  /* A weight's writes were not followed, so only another pass can say what it holds now. */
+  c->state->is_stale |= is_weight(c, cell);
   cell->is_resized = true;
   cell_outgrown(c, cell);
-  /* The writes so far were not followed, so only another pass can say what is held now. */
-  c->state->is_stale = true;
-}
-
-Contents cell_resized(Infer *c, const Cell *cell) {
-  Contents contents = cell->declared;
-  if (!cell->is_open && (!cell->held.count || contents_relax(c, &contents, cell->held)))
-    return contents;
-  return contents_of_one(c, content_of_shape(cell->declared.items->dtype, UNKNOWN_SHAPE));
 }
 
 static Content fed_content(Infer *c, const Feed *feed, Content declared) {
@@ -51,18 +44,16 @@ static Content fed_content(Infer *c, const Feed *feed, Content declared) {
     require(c, !fault, "the value fed for the variable is malformed: %s", fault);
     require(c, constant.dtype == declared.dtype, "the variable is %s, but is fed %s",
             dtype_name(declared.dtype), dtype_name(constant.dtype));
-    Tensor *tensor = NEW(c->job, Tensor, 1);
-    *tensor = (Tensor){.dtype = constant.dtype,
-                       .shape = shape_of_declared(constant.shape),
-                       .step = c->step,
-                       .obstacle = REASON_BUDGET};
+    content.shape = shape_of_declared(constant.shape);
     size_t size = array_element_size(constant.dtype);
-    if (size && (size_t)constant.count <= c->request->options.max_computed_bytes / size) {
-      tensor->array = constant_array(c->job, &constant);
-      tensor->obstacle = 0;
+    if (size && (size_t)constant.count <= c->request->options.max_computed_bytes / size)
+      content.array = constant_array(c->job, &constant);
+    if (content.array && dtype_is_integral(constant.dtype) && constant.count <= MAX_VALUES) {
+      Dim *values = dims_new(c, (int)constant.count);
+      for (int i = 0; i < constant.count; i++) values[i] = dim_of(content.array->ints[i]);
+      content.values = values;
+      content.value_count = (uint16_t)constant.count;
     }
-    content = content_of(c, tensor);
-    content.row = FED_VALUE;
   }
   require(c, !shapes_conflict(c, content.shape, declared.shape),
           "the variable is declared %s, but is fed %s", shape_text(c, declared.shape),
@@ -141,10 +132,12 @@ static void change(Infer *c, int input, const Content *value) {
   CellKind kind = kind_of_input(c, input);
   const Resource *resource = handle_resource(handle, kind);
   if (resource && is_weight(c, resource->cell)) return;
+  if (resource && resource->cell->is_from_outside && state_timing(c) != RUNS_NEVER)
+    state_add_stray_writer(c, kind);
   /* What was read through a reference shares its buffer, so its elements change too. */
   for (int i = 0; handle_is_of(handle, CELL_REF_VARIABLE) && i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
-    if (cell->is_aliased || !handle->resources[i]->has_lent_value || scope_runs(c) == RUNS_NEVER)
+    if (cell->is_aliased || !handle->resources[i]->has_lent_value || state_timing(c) == RUNS_NEVER)
       continue;
     cell->is_aliased = c->state->is_stale = true;
   }
@@ -194,20 +187,38 @@ static bool takes_references(const OpDef *op) {
   return false;
 }
 
+static Shape with_fresh_sizes(Infer *c, Shape shape) {
+  Dim *dims = dims_new(c, shape.rank);
+  for (int axis = 0; axis < shape.rank; axis++)
+    dims[axis] = shape.dims[axis] == DIM_UNKNOWN ? dim_fresh(c, 0, DIM_UNKNOWN) : shape.dims[axis];
+  return shape_of_dims(shape.rank, dims);
+}
+
 Tensor *state_read_reference(Infer *c, Tensor *reference) {
   const Handle *handle = reference->handle;
   if (!handle_is_of(handle, CELL_REF_VARIABLE)) return reference;
   bool wants_value = !takes_references(c->step->node->op);
   Content content = content_resolve(c, variable_read(c, handle, wants_value));
-  if (!content.tensor && !content.values && !reference->values && !reference->source &&
-      shape_is_constant(content.shape) && shapes_are_same(content.shape, reference->shape))
+  bool has_value = content.tensor || content.values || content.array;
+  if (!has_value && !reference->values && !reference->source && shape_is_constant(content.shape) &&
+      shapes_are_same(content.shape, reference->shape))
     return reference;
 
   Tensor *seen = NEW(c->job, Tensor, 1);
   *seen = (Tensor){.dtype = reference->dtype, .step = reference->step, .obstacle = REASON_STATE};
-  content_to_tensor(c, seen, content, REASON_STATE);
+  Reason outer = c->reason;
+  c->reason = REASON_STATE;
+  content_give(c, seen, content);
+  for (int axis = 0; axis < seen->shape.rank; axis++)
+    if (seen->shape.dims[axis] == DIM_UNKNOWN) seen->shape = with_fresh_sizes(c, seen->shape);
+  c->reason = outer;
+  if (seen->shape.rank == RANK_UNKNOWN && !seen->shape.rankless) {
+    seen->shape.rankless = NEW(c->job, Rankless, 1);
+    *seen->shape.rankless =
+        (Rankless){.reason = REASON_STATE, .rank = DIM_UNKNOWN, .element_count = DIM_UNKNOWN};
+  }
   seen->handle = handle;
-  for (int i = 0; (content.tensor || content.values) && i < handle->resource_count; i++)
+  for (int i = 0; has_value && i < handle->resource_count; i++)
     handle->resources[i]->has_lent_value = true;
   return seen;
 }
@@ -215,8 +226,8 @@ Tensor *state_read_reference(Infer *c, Tensor *reference) {
 /* Any two such handles may be one variable, so none is followed. */
 static const Handle *outside_variable(Infer *c, DType dtype, Span shape_bytes) {
   DeclaredShape shape;
-  if (!declared_shape_read(c->job, shape_bytes, &shape)) return NULL;
-  Cell *cell = cell_of_node(c, CELL_VARIABLE, 0);
+  if (!shape_bytes.data || !declared_shape_read(c->job, shape_bytes, &shape)) return NULL;
+  Cell *cell = cell_at(c, CELL_VARIABLE, shape_bytes.data);
   if (cell_claim(c, cell))
     cell->declared = contents_of_one(c, content_of_shape(dtype, shape_of_declared(shape)));
   cell->is_unordered = cell->is_from_outside = true;
@@ -246,6 +257,6 @@ const Handle *state_handle_of_argument(Infer *c, const Function *function, int a
   Span data = nth_bytes(definition, ARGUMENT_HANDLE_DATA, 0);
   if (!data.data || nth_bytes(definition, ARGUMENT_HANDLE_DATA, 1).data) return NULL;
   Span shape = wire_find_bytes(data, HANDLE_DATA_SHAPE);
-  if (!shape.data) return NULL;
+
   return outside_variable(c, dtype_of(wire_find_varint(data, HANDLE_DATA_DTYPE)), shape);
 }
