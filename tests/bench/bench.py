@@ -1,0 +1,169 @@
+"""Measures shaped beside Grappler, in one run. `./dev bench [GRAPH.pb...]` runs it."""
+
+import argparse
+import json
+import os
+import pathlib
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1]))
+
+from support import program, wire  # noqa: E402
+from support.graphs import Graph  # noqa: E402
+from support.program import pb  # noqa: E402
+
+MODELS = program.ROOT / "tests/models"
+RUNS = 11
+
+
+def request_for(graph, feeds=()):
+    return pb.InferRequest(graph=pb.Graph(data=graph), feeds=feeds).SerializeToString()
+
+
+def engine(request, method="static", runs=RUNS, threads=1):
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(request)
+        file.flush()
+        command = [program.BUILD / "engine_bench", method, file.name, str(runs), str(threads)]
+        return json.loads(subprocess.check_output(command))
+
+
+def median_ms(action, runs=RUNS):
+    times = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        action()
+        times.append((time.perf_counter() - start) * 1000)
+    return statistics.median(times[1:])
+
+
+def round_trip_ms(server, graph):
+    """Each request ends in a node of its own, so that no cache could answer it."""
+    nodes = [b"\x0a\x20" + uuid.uuid4().hex.encode() + b"\x12\x04NoOp" for _ in range(RUNS + 1)]
+    requests = [request_for(graph + b"\x0a" + wire.varint(len(node)) + node) for node in nodes]
+    return median_ms(lambda: server.call_bytes("InferStatic", requests.pop()))
+
+
+def compare_with_grappler(peer, paths):
+    print(
+        f"{'':30}{'nodes':>7}{'Grappler ms':>13}{'RPC ms':>9}{'ratio':>7}{'engine ms':>11}{'ratio':>7}"
+    )
+    rpc_ratios, engine_ratios = [], []
+    with program.Server() as server:
+        for path in paths:
+            command = [peer / "bin/grappler_peer", "time", path, "5"]
+            timed = subprocess.run(command, capture_output=True, text=True)
+            if timed.returncode:
+                print(f"{path.stem[:29]:30}Grappler fails on it")
+                continue
+            theirs, graph = json.loads(timed.stdout), path.read_bytes()
+            rpc, alone = round_trip_ms(server, graph), engine(request_for(graph))["ms"]
+            rpc_ratios.append(theirs["total_ms"] / rpc)
+            engine_ratios.append(theirs["total_ms"] / alone)
+            print(
+                f"{path.stem[:29]:30}{theirs['nodes']:7}{theirs['total_ms']:13.2f}{rpc:9.2f}"
+                f"{rpc_ratios[-1]:7.1f}{alone:11.3f}{engine_ratios[-1]:7.1f}"
+            )
+    print()
+    for label, ratios in ("A whole RPC", rpc_ratios), ("The engine alone", engine_ratios):
+        if ratios:
+            figure = f"{statistics.geometric_mean(ratios):.1f}x, lowest {min(ratios):.1f}x"
+            report(f"{label} against Grappler, geometric mean", figure)
+
+
+def report(what, figure):
+    print(f"{what:66}{figure}", flush=True)
+
+
+def dense_chain(node_count):
+    g = Graph()
+    x = g.input("x", "float32[?, 64]")
+    for _ in range(node_count // 5):
+        x = g.Relu(g.BiasAdd(g.MatMul(x, g.zeros("float32[64, 64]")), g.zeros("float32[64]")))
+    return g.serialize()
+
+
+def scaling():
+    small, large = (engine(request_for(dense_chain(n)))["ms"] / n for n in (50_000, 500_000))
+    figure = f"{large / small:.2f}x ({1000 * large:.2f} and {1000 * small:.2f} µs)"
+    report("Time a node at 500,000 nodes against 50,000", figure)
+
+
+def peak_megabytes(command):
+    """By way of `time`: a child of this large process would start with its peak."""
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], capture_output=True, text=True)
+    return int(done.stderr.split()[-1]) / 1024
+
+
+def memory(peer, path):
+    with program.Server() as server:
+        server.call_bytes("InferStatic", request_for(path.read_bytes()))
+        status = pathlib.Path(f"/proc/{server.process.pid}/status").read_text()
+    ours = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+    theirs = peak_megabytes([peer / "bin/grappler_peer", "time", path, "1"])
+    report(f"The server's peak RSS on {path.stem}", f"{ours:.0f} MB (Grappler: {theirs:.0f} MB)")
+
+
+def two_workers(path):
+    request = request_for(path.read_bytes())
+    runs = max(RUNS, int(2000 / engine(request)["ms"]))
+    one, two = (engine(request, runs=runs, threads=n)["calls_a_second"] for n in (1, 2))
+    report(f"Two workers against one, on {path.stem}", f"{two / one:.2f}x")
+
+
+def command_line(peer):
+    def timed(command, runs):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return median_ms(lambda: subprocess.run(command, check=True, **quiet), runs)
+
+    model = MODELS / "classifier"
+    ours = timed([program.BINARY, "infer", model], RUNS)
+    show = ["show", "--dir", model, "--tag_set", "serve", "--signature_def", "serving_default"]
+    theirs = timed([peer / "bin/saved_model_cli", *show], 3)
+    report("shaped infer against saved_model_cli show", f"{theirs / ours:.0f}x ({ours:.1f} ms)")
+
+
+def dynamic_against_static(name, other_size):
+    graph = (MODELS / f"{name}.pb").read_bytes()
+    with program.Server() as server:
+        reply = pb.InferResponse.FromString(server.call_bytes("InferStatic", request_for(graph)))
+    static = engine(request_for(graph), runs=101)["ms"]
+    for batch in 1, 1024:
+        feeds = []
+        for entry in reply.signatures[0].inputs:
+            sizes = [
+                dim.size if dim.size >= 0 else other_size for dim in entry.properties.shape.dim
+            ]
+            dims = [{"size": size} for size in [batch, *sizes[1:]][: len(sizes)]]
+            feeds.append(pb.Feed(tensor=entry.tensor, shape=pb.TensorShape(dim=dims)))
+        dynamic = engine(request_for(graph, feeds), "dynamic", runs=101)["ms"]
+        report(
+            f"InferDynamic against InferStatic, {name} at batch {batch}", f"{dynamic / static:.2f}x"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", type=pathlib.Path, help="the prefix that tests/peer/install prints")
+    parser.add_argument("graphs", nargs="*", type=pathlib.Path, help="binary GraphDefs")
+    arguments = parser.parse_args()
+    paths = arguments.graphs or sorted(MODELS.glob("*.pb"))
+    largest = max(paths, key=os.path.getsize)
+
+    compare_with_grappler(arguments.peer, paths)
+    scaling()
+    memory(arguments.peer, largest)
+    two_workers(MODELS / "bert.pb")
+    command_line(arguments.peer)
+    dynamic_against_static("resnet50", 224)
+    dynamic_against_static("bert", 32)
+
+
+if __name__ == "__main__":
+    main()

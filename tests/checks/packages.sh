@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that each kind of work needs, and how they are installed.
+
+build_packages=(build-essential cmake ninja-build pkg-config python3 libgrpc-dev libprotobuf-c-dev
+  protobuf-c-compiler protobuf-compiler libuv1-dev libjansson-dev zlib1g-dev libssl-dev
+  libhttp-parser-dev libxxhash-dev libcmocka-dev node-dagre-layout)
+test_packages=(python3-grpcio python3-protobuf python3-pytest python3-pytest-xdist python3-numpy
+  python3-pip python3-wheel python3-setuptools python3-selenium chromium chromium-driver graphviz
+  git openssl jq time)
+lint_packages=(clang-format clang-tidy shellcheck mypy)
+fuzz_packages=(clang libclang-rt-dev)
+
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian: make sure that you have the equivalents of $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints the path of a program that Debian lacks, installing it from conda-forge if need be.
+conda_program() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/shaped-tools/$1
+  command -v "$1" && return
+  if [ ! -x "$prefix/bin/$1" ]; then
+    command -v micromamba >/dev/null || { echo "Install $1, or micromamba to fetch it" >&2; return 1; }
+    micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2
+  fi
+  echo "$prefix/bin/$1"
+}
