@@ -45,7 +45,7 @@ def member_row(member: list[str], types: dict[str, Type]) -> str:
         pointer = "&" + symbol(target)
     else:
         kind, pointer = target.upper(), "NULL"
-    return f"{{{span(name)}, {span(json_name)}, {number}, KIND_{kind}, {repeated}, {pointer}}}"
+    return f"{{{span(name)}, {span(json_name)}, {number}, SCHEMA_{kind}, {repeated}, {pointer}}}"
 
 
 def main() -> None:

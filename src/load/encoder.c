@@ -48,19 +48,19 @@ static void encode_scalar(Encoder *encoder, const SchemaMember *field, WireType 
 }
 
 static bool is_real(const SchemaMember *field) {
-  return field->kind == KIND_FLOAT || field->kind == KIND_DOUBLE;
+  return field->kind == SCHEMA_FLOAT || field->kind == SCHEMA_DOUBLE;
 }
 
 static bool in_range(SchemaKind kind, bool negative, uint64_t magnitude) {
   switch (kind) {
-    case KIND_ENUM:
-    case KIND_INT32: return magnitude <= (uint64_t)INT32_MAX + negative;
-    case KIND_INT64:
-    case KIND_SINT64: return magnitude <= (uint64_t)INT64_MAX + negative;
-    case KIND_UINT32: return !negative && magnitude <= UINT32_MAX;
-    case KIND_UINT64:
-    case KIND_FIXED64: return !negative;
-    case KIND_BOOL: return !negative && magnitude <= 1;
+    case SCHEMA_ENUM:
+    case SCHEMA_INT32: return magnitude <= (uint64_t)INT32_MAX + negative;
+    case SCHEMA_INT64:
+    case SCHEMA_SINT64: return magnitude <= (uint64_t)INT64_MAX + negative;
+    case SCHEMA_UINT32: return !negative && magnitude <= UINT32_MAX;
+    case SCHEMA_UINT64:
+    case SCHEMA_FIXED64: return !negative;
+    case SCHEMA_BOOL: return !negative && magnitude <= 1;
     default: return false;
   }
 }
@@ -72,19 +72,19 @@ bool encode_integer(Encoder *encoder, const SchemaMember *field, bool negative,
   negative = negative && magnitude;
   if (!in_range(field->kind, negative, magnitude)) return false;
   uint64_t bits = negative ? -magnitude : magnitude;
-  if (field->kind == KIND_SINT64) bits = magnitude * 2 - negative;
-  encode_scalar(encoder, field, field->kind == KIND_FIXED64 ? WIRE_FIXED64 : WIRE_VARINT, bits);
+  if (field->kind == SCHEMA_SINT64) bits = magnitude * 2 - negative;
+  encode_scalar(encoder, field, field->kind == SCHEMA_FIXED64 ? WIRE_FIXED64 : WIRE_VARINT, bits);
   return true;
 }
 
 bool encode_real(Encoder *encoder, const SchemaMember *field, double value) {
-  if (field->kind == KIND_DOUBLE) {
+  if (field->kind == SCHEMA_DOUBLE) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     encode_scalar(encoder, field, WIRE_FIXED64, bits);
     return true;
   }
-  if (field->kind == KIND_FLOAT) {
+  if (field->kind == SCHEMA_FLOAT) {
     float narrow = (float)value;
     uint32_t bits;
     memcpy(&bits, &narrow, sizeof bits);
@@ -126,12 +126,12 @@ static bool parse_real(Span word, double *value) {
 }
 
 static bool parse_named(const SchemaMember *field, Span word, uint64_t *value) {
-  if (field->kind == KIND_ENUM) {
+  if (field->kind == SCHEMA_ENUM) {
     const SchemaMember *member = schema_member(field->type, word);
     if (member) *value = member->number;
     return member;
   }
-  if (field->kind != KIND_BOOL) return false;
+  if (field->kind != SCHEMA_BOOL) return false;
   *value = span_is(word, "true") || span_is(word, "True") || span_is(word, "t");
   return *value || span_is(word, "false") || span_is(word, "False") || span_is(word, "f");
 }
@@ -146,7 +146,7 @@ bool encode_word(Encoder *encoder, const SchemaMember *field, bool negative, Spa
 }
 
 bool is_skippable_enum_name(const SchemaMember *field, Span word) {
-  return field->kind == KIND_ENUM && field->type != &schema_tensorflow_DataType && word.size &&
+  return field->kind == SCHEMA_ENUM && field->type != &schema_tensorflow_DataType && word.size &&
          word.data[0] >= 'A' && word.data[0] <= 'Z';
 }
 

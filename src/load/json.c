@@ -108,7 +108,7 @@ static void convert_bytes(Converter *c, const Place *place, const SchemaMember *
 
 /* Map keys, 64-bit integers, enums and the reals that JSON lacks are all written as strings. */
 static bool convert_string(Converter *c, const SchemaMember *field, Span text) {
-  if (field->kind == KIND_STRING) {
+  if (field->kind == SCHEMA_STRING) {
     encode_bytes(&c->encoder, field->number, text);
     return true;
   }
@@ -129,7 +129,7 @@ static bool convert_scalar(Converter *c, const Place *place, const SchemaMember 
   }
   if (json_is_real(value)) return encode_real(&c->encoder, field, json_real_value(value));
   if (json_is_boolean(value))
-    return field->kind == KIND_BOOL &&
+    return field->kind == SCHEMA_BOOL &&
            encode_integer(&c->encoder, field, false, json_is_true(value));
   if (!json_is_string(value)) return false;
   if (convert_string(c, field, string_of(value))) return true;
@@ -162,9 +162,9 @@ static void convert_message(Converter *c, const Place *place, uint32_t number,
 
 static void convert_value(Converter *c, const Place *place, const SchemaMember *field) {
   job_poll(c->job);
-  if (field->kind == KIND_MESSAGE)
+  if (field->kind == SCHEMA_MESSAGE)
     convert_message(c, place, field->number, field->type);
-  else if (field->kind == KIND_BYTES)
+  else if (field->kind == SCHEMA_BYTES)
     convert_bytes(c, place, field);
   else if (!convert_scalar(c, place, field))
     fail_expecting(c, place, schema_expectation(field));
@@ -181,7 +181,7 @@ static void convert_map(Converter *c, const Place *place, const SchemaMember *fi
 }
 
 static void convert_field(Converter *c, const Place *place, const SchemaMember *field) {
-  bool is_map = field->kind == KIND_MESSAGE && field->type->is_map_entry;
+  bool is_map = field->kind == SCHEMA_MESSAGE && field->type->is_map_entry;
   if (!field->repeated)
     convert_value(c, place, field);
   else if (json_is_array(place->value))

@@ -13,7 +13,7 @@ enum { SIGNATURE_INPUTS = 1, SIGNATURE_OUTPUTS = 2 };
 enum { TENSOR_NAME = 1, TENSOR_SHAPE = 3, TENSOR_SPARSE = 4, TENSOR_COMPOSITE = 5 };
 enum { COMPOSITE_COMPONENTS = 2, ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 
-typedef VECTOR(Span) Spans;
+typedef VECTOR(Span) SpanList;
 typedef VECTOR(SignatureTensor) SignatureTensors;
 
 typedef struct {
@@ -22,8 +22,8 @@ typedef struct {
 } File;
 
 /* Every occurrence of a field, once the whole message is known to be well formed. */
-static Spans fields_of(File file, Span message, const char *message_name, uint32_t number) {
-  Spans found = {0};
+static SpanList fields_of(File file, Span message, const char *message_name, uint32_t number) {
+  SpanList found = {0};
   Reader reader = reader_of(message);
   for (Field field; reader_next(&reader, &field); job_poll(file.job))
     if (field.tag == BYTES_FIELD(number)) PUSH(file.job, found, field.bytes);
@@ -36,14 +36,14 @@ static Span checked(File file, Span message, const char *message_name) {
   return message;
 }
 
-static Spans tags_of(File file, Span meta_graph) {
+static SpanList tags_of(File file, Span meta_graph) {
   Span info = wire_find_bytes(checked(file, meta_graph, "MetaGraphDef"), META_INFO);
   return fields_of(file, info, "MetaInfoDef", INFO_TAGS);
 }
 
 typedef enum { TAGS_LACKING, TAGS_INCLUDED, TAGS_EQUAL } TagMatch;
 
-static TagMatch match_tags(Job *job, Spans tags, const NameMap *wanted) {
+static TagMatch match_tags(Job *job, SpanList tags, const NameMap *wanted) {
   NameMap shared = {0};
   bool has_others = false;
   for (size_t i = 0; i < tags.count; i++) {
@@ -63,12 +63,13 @@ static void append_tags(Buffer *out, const Span *tags, size_t count) {
   buffer_append_byte(out, '}');
 }
 
-static _Noreturn void fail_to_choose(File file, Spans graphs, const Span *tags, size_t tag_count) {
+static _Noreturn void fail_to_choose(File file, SpanList graphs, const Span *tags,
+                                     size_t tag_count) {
   Buffer message = {.job = file.job};
   buffer_append_text(&message, "the SavedModel has no MetaGraph tagged ");
   append_tags(&message, tags, tag_count);
   for (size_t i = 0; i < graphs.count && message.size < JOB_MESSAGE_SIZE; i++) {
-    Spans found = tags_of(file, graphs.items[i]);
+    SpanList found = tags_of(file, graphs.items[i]);
     buffer_append_text(&message, i ? " or " : "; choose the tags ");
     append_tags(&message, found.items, found.count);
   }
@@ -77,7 +78,7 @@ static _Noreturn void fail_to_choose(File file, Spans graphs, const Span *tags, 
 
 Span choose_meta_graph(Job *job, Span saved_model, const Span *tags, size_t tag_count) {
   File file = {job, saved_model};
-  Spans graphs = fields_of(file, saved_model, "SavedModel", SAVED_MODEL_META_GRAPHS);
+  SpanList graphs = fields_of(file, saved_model, "SavedModel", SAVED_MODEL_META_GRAPHS);
   if (!graphs.count)
     job_fail(job, STATUS_INVALID_ARGUMENT,
              "the SavedModel ends at byte %zu without a MetaGraph; is it truncated?",
@@ -89,7 +90,7 @@ Span choose_meta_graph(Job *job, Span saved_model, const Span *tags, size_t tag_
 
   NameMap wanted = {0};
   for (size_t i = 0; i < tag_count; i++) name_map_add(job, &wanted, tags[i], 0);
-  Spans including = {0};
+  SpanList including = {0};
   for (size_t i = 0; i < graphs.count; i++) {
     TagMatch match = match_tags(job, tags_of(file, graphs.items[i]), &wanted);
     if (match == TAGS_EQUAL) return graphs.items[i];
@@ -119,7 +120,7 @@ static int compare_entries(const void *left, const void *right) {
 
 /* A map field, sorted by key. Of entries with one key the last counts, as in protobuf. */
 static Entries map_of(File file, Span message, const char *message_name, uint32_t number) {
-  Spans fields = fields_of(file, message, message_name, number);
+  SpanList fields = fields_of(file, message, message_name, number);
   Entry *all = NEW(file.job, Entry, fields.count);
   for (size_t i = 0; i < fields.count; i++) {
     Span entry = checked(file, fields.items[i], message_name);
@@ -154,8 +155,8 @@ static void add_tensors(File file, SignatureTensors *tensors, Span name, Span in
     if ((tensor = wire_find_bytes(sparse, part)).size)
       PUSH(job, *tensors, (SignatureTensor){component_name(job, name, sparse_parts[part]), tensor});
 
-  Spans components = fields_of(file, wire_find_bytes(info, TENSOR_COMPOSITE), "CompositeTensor",
-                               COMPOSITE_COMPONENTS);
+  SpanList components = fields_of(file, wire_find_bytes(info, TENSOR_COMPOSITE), "CompositeTensor",
+                                  COMPOSITE_COMPONENTS);
   for (size_t i = 0; i < components.count; i++)
     add_tensors(file, tensors, component_name(job, name, job_format(job, "%zu", i)),
                 components.items[i], depth + 1);
@@ -193,7 +194,7 @@ static void read_signatures(File file, Model *model) {
 
 void read_meta_graph(Job *job, Model *model) {
   File file = {job, model->binary};
-  Spans graphs = fields_of(file, model->meta_graph, "MetaGraphDef", META_GRAPH_DEF);
+  SpanList graphs = fields_of(file, model->meta_graph, "MetaGraphDef", META_GRAPH_DEF);
   if (!graphs.count)
     job_fail(job, STATUS_INVALID_ARGUMENT,
              "the MetaGraph ends at byte %zu without a graph; is it truncated?",

@@ -28,20 +28,20 @@ const SchemaType *schema_container_with(Span field) {
 
 const char *schema_expectation(const SchemaMember *field) {
   switch (field->kind) {
-    case KIND_DOUBLE:
-    case KIND_FLOAT: return "a number";
-    case KIND_INT32: return "a 32-bit integer";
-    case KIND_INT64:
-    case KIND_SINT64: return "a 64-bit integer";
-    case KIND_UINT32: return "an unsigned 32-bit integer";
-    case KIND_UINT64:
-    case KIND_FIXED64: return "an unsigned 64-bit integer";
-    case KIND_BOOL: return "true or false";
-    case KIND_ENUM:
+    case SCHEMA_DOUBLE:
+    case SCHEMA_FLOAT: return "a number";
+    case SCHEMA_INT32: return "a 32-bit integer";
+    case SCHEMA_INT64:
+    case SCHEMA_SINT64: return "a 64-bit integer";
+    case SCHEMA_UINT32: return "an unsigned 32-bit integer";
+    case SCHEMA_UINT64:
+    case SCHEMA_FIXED64: return "an unsigned 64-bit integer";
+    case SCHEMA_BOOL: return "true or false";
+    case SCHEMA_ENUM:
       return field->type == &schema_tensorflow_DataType ? "a data type such as DT_FLOAT"
                                                         : "an enum's name or number";
-    case KIND_STRING:
-    case KIND_BYTES: return "a quoted string";
+    case SCHEMA_STRING:
+    case SCHEMA_BYTES: return "a quoted string";
     default: return "a message in braces";
   }
 }

@@ -5,19 +5,19 @@
 #include "base/span.h"
 
 typedef enum {
-  KIND_DOUBLE,
-  KIND_FLOAT,
-  KIND_INT32,
-  KIND_INT64,
-  KIND_SINT64,
-  KIND_UINT32,
-  KIND_UINT64,
-  KIND_FIXED64,
-  KIND_BOOL,
-  KIND_ENUM,
-  KIND_STRING, /* This and the rest are length-delimited. */
-  KIND_BYTES,
-  KIND_MESSAGE,
+  SCHEMA_DOUBLE,
+  SCHEMA_FLOAT,
+  SCHEMA_INT32,
+  SCHEMA_INT64,
+  SCHEMA_SINT64,
+  SCHEMA_UINT32,
+  SCHEMA_UINT64,
+  SCHEMA_FIXED64,
+  SCHEMA_BOOL,
+  SCHEMA_ENUM,
+  SCHEMA_STRING, /* This and the rest are length-delimited. */
+  SCHEMA_BYTES,
+  SCHEMA_MESSAGE,
 } SchemaKind;
 
 typedef struct SchemaType SchemaType;

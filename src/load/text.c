@@ -57,10 +57,10 @@ static void parse_value(Parser *parser, const SchemaMember *field) {
   Lexer *lexer = &parser->lexer;
   const char *start = lexer->at;
   job_poll(lexer->job);
-  if (at_message(lexer) && (!field || field->kind == KIND_MESSAGE))
+  if (at_message(lexer) && (!field || field->kind == SCHEMA_MESSAGE))
     parse_message(parser, field);
   else if (lexer_at_string(lexer) &&
-           (!field || field->kind == KIND_STRING || field->kind == KIND_BYTES))
+           (!field || field->kind == SCHEMA_STRING || field->kind == SCHEMA_BYTES))
     parse_string(parser, field);
   else if (!parse_word(parser, field))
     lexer_expected(
@@ -101,7 +101,7 @@ static Span parse_name(Lexer *lexer) {
 
 /* In an Any, "[type.googleapis.com/NAME] { ... }" stands for its type_url and its value. */
 static bool parse_expanded_any(Parser *parser, Span url) {
-  SchemaMember value = {SPAN("value"), .number = 2, .kind = KIND_MESSAGE,
+  SchemaMember value = {SPAN("value"), .number = 2, .kind = SCHEMA_MESSAGE,
                         .type = schema_message_of_url(url)};
   if (!value.type) return false;
   encode_bytes(&parser->encoder, 1, url);
