@@ -109,8 +109,11 @@ Answer remote_call(Cli *cli, const char *address, const char *path, Span request
   grpc_byte_buffer *sent = grpc_raw_byte_buffer_create(&slice, 1), *received = NULL;
   grpc_metadata_array headers = {0}, trailers = {0};
   grpc_status_code status = GRPC_STATUS_INTERNAL;
+  /* With the size in hand, the server can refuse a call before its upload. */
+  grpc_metadata size = {grpc_slice_from_static_string("shaped-request-bytes"),
+                        grpc_slice_from_static_string(job_format(cli->job, "%zu", request.size))};
   grpc_op batch[] = {
-      {GRPC_OP_SEND_INITIAL_METADATA},
+      {GRPC_OP_SEND_INITIAL_METADATA, .data.send_initial_metadata = {1, &size}},
       {GRPC_OP_SEND_MESSAGE, .data.send_message = {sent}},
       {GRPC_OP_SEND_CLOSE_FROM_CLIENT},
       {GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata = {&headers}},

@@ -89,10 +89,12 @@ class Connection:
         send = self._channel.unary_unary(f"/{SERVICE.full_name}/{method}")
         reply_class = class_of(SERVICE.methods_by_name[method].output_type)
         data, backoff, give_up = request.SerializeToString(), _FIRST_PAUSE, None
+        # With the size in hand, the server can refuse a call before its upload.
+        headers = [("shaped-request-bytes", str(len(data)))]
         while True:
             try:
                 timeout = None if deadline is None else deadline - time.monotonic()
-                return reply_class.FromString(send(data, timeout))
+                return reply_class.FromString(send(data, timeout, headers))
             except grpc.RpcError as failure:
                 code, details, pause = failure.code().name, failure.details(), _asked_pause(failure)
             if pause is None:

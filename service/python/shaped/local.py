@@ -50,7 +50,7 @@ class LocalServer:
             raise
 
     def _start(self) -> None:
-        command = [self._program, "serve", "--listen", self.address]
+        command = [self._program, "serve", "--listen", self.address, "--log-level", "error"]
         # Settings meant for a shared server, such as its metrics port, are not for this one.
         environment = {k: v for k, v in os.environ.items() if not k.startswith("SHAPED_")}
         with self._log.open("wb") as log:

@@ -1,0 +1,83 @@
+// Each open group is laid out alone, by dagre, and is then one box in its parent.
+
+const NAME_CHARACTER = 7.3, DETAIL_CHARACTER = 6.1, LINE = 13, PADDING = 12, HEADER = 38;
+const MAX_NAME = 36, MAX_SHAPE = 56;
+// dagre's work grows with the edges' total length. The longest ones past this are drawn loose.
+const EDGE_LENGTH_BUDGET = 900;
+
+function shortened(text, limit) {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit / 2)}…${text.slice(1 - limit / 2)}`;
+}
+
+function edgeText({ tensors }) {
+  const [first] = tensors.keys();
+  if (tensors.size === 1) return shortened(shapeText(first), MAX_SHAPE);
+  return first ? counted(tensors.size, "tensor") : "";
+}
+
+// An item's lines of text. It shows a shape itself where no edge does.
+function linesOf(item) {
+  const { node, children } = item;
+  const sign = !children ? "" : item.open ? "− " : "+ ";
+  const details = [node && shortened(node.op, MAX_NAME), children && counted(item.size, "node")];
+  const lines = [
+    { text: sign + shortened(item.label, MAX_NAME), style: "name" },
+    { text: details.filter(Boolean).join(" · "), style: "detail" },
+  ];
+  if (node?.outputs.length === 1 && !item.open && !item.hasLabelledEdge) {
+    const [tensor] = node.outputs;
+    lines.push({ text: shortened(shapeText(tensor), MAX_SHAPE), style: "shape", tensor });
+  }
+  return lines;
+}
+
+function measure(item) {
+  item.lines = linesOf(item);
+  const widths = item.lines.map(({ text, style }) =>
+    text.length * (style === "name" ? NAME_CHARACTER : DETAIL_CHARACTER));
+  const inner = item.open ? layOut(item) : null;
+  item.width = Math.max(...widths, inner?.width ?? 0) + 2 * PADDING;
+  item.height = inner ? HEADER + inner.height + PADDING : item.lines.length * LINE + 10;
+}
+
+// Marks the edges that dagre is not given, from an estimate of each child's rank.
+function loosenLongEdges(group) {
+  const ranks = group.children.map(() => 0);
+  for (const { from, to } of group.edges)
+    if (from.place < to.place) ranks[to.place] = Math.max(ranks[to.place], ranks[from.place] + 1);
+  const length = ({ from, to }) => Math.abs(ranks[to.place] - ranks[from.place]) + 2;
+  let spent = 0;
+  for (const edge of [...group.edges].sort((a, b) => length(a) - length(b))) {
+    edge.loose = (spent += length(edge)) > EDGE_LENGTH_BUDGET;
+    if (!edge.loose && edge.tensors.size === 1) edge.from.hasLabelledEdge = true;
+  }
+}
+
+// Gives each child its centre, and each edge its points, within the group. Returns their extent.
+function layOut(group) {
+  if (group.extent) return group.extent;
+  if (!group.edges) {
+    group.edges = edgesWithin(group);
+    loosenLongEdges(group);
+  }
+  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 22, ranksep: 22, edgesep: 10 });
+  for (const child of group.children) {
+    measure(child);
+    graph.setNode(child.place, child);
+  }
+  for (const edge of group.edges.filter((each) => !each.loose)) {
+    edge.text = edgeText(edge);
+    Object.assign(edge, { width: edge.text.length * DETAIL_CHARACTER, height: LINE, labelpos: "c" });
+    graph.setEdge(edge.from.place, edge.to.place, edge);
+  }
+  if (group.children.length) dagre.layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+  return (group.extent = { width, height });
+}
+
+function setOpen(item, open) {
+  if (item.open === open) return;
+  item.open = open;
+  for (let outer = item.parent; outer; outer = outer.parent) outer.extent = null;
+}

@@ -1,0 +1,94 @@
+// Reads the shaped.v1.Picture that the page holds. A schema lists a message's fields from number 1.
+
+const EDGE = [["node", Number], ["output", Number]];
+const OUTPUT = [["dtype", String], ["sizes", String, "list"], ["unknownRank", Number]];
+const NODE = [
+  ["name", String], ["op", String], ["body", Number], ["inputs", EDGE, "list"],
+  ["controlInputs", Number, "list"], ["outputs", OUTPUT, "list"], ["errors", String, "list"],
+  ["warnings", String, "list"], ["constraints", String, "list"],
+];
+const BODY = [["caller", Number], ["attr", String], ["function", String]];
+const SYMBOL = [
+  ["name", String], ["reason", Number], ["origin", EDGE], ["index", Number], ["ofValue", Number],
+  ["bounds", String],
+];
+const POINT = [["node", Number], ["bytes", Number]];
+const PICTURE = [
+  ["title", String], ["nodes", NODE, "list"], ["bodies", BODY, "list"], ["symbols", SYMBOL, "list"],
+  ["fetches", Number, "list"], ["memory", POINT, "list"], ["memoryNote", String],
+];
+
+function decodePicture(bytes) {
+  const utf8 = new TextDecoder();
+  let at = 0;
+
+  function varint() {
+    let value = 0, low = 0, shift = 0;
+    for (let more = true; more; shift += 7) {
+      const byte = bytes[at++];
+      value += (byte & 127) * 2 ** shift;
+      if (shift < 32) low |= (byte & 127) << shift;
+      more = byte > 127;
+    }
+    return shift === 70 ? low : value; // Ten bytes hold a negative int32.
+  }
+
+  function message(schema, end) {
+    const result = {};
+    for (const [name, type, list] of schema)
+      result[name] = list ? [] : Array.isArray(type) ? null : type();
+    while (at < end) {
+      const tag = varint(), [name, type, list] = schema[(tag >> 3) - 1];
+      const store = (value) => (list ? result[name].push(value) : (result[name] = value));
+      const number = varint(), stop = at + number;
+      if ((tag & 7) === 0) store(number);
+      else if (type === Number) while (at < stop) store(varint());
+      else if (type === String) store(utf8.decode(bytes.subarray(at, (at = stop))));
+      else store(message(type, stop));
+    }
+    return result;
+  }
+
+  return message(PICTURE, bytes.length);
+}
+
+async function readPicture(base64) {
+  const deflated = new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]);
+  const stream = deflated.stream().pipeThrough(new DecompressionStream("deflate"));
+  const picture = decodePicture(new Uint8Array(await new Response(stream).arrayBuffer()));
+  linkPicture(picture);
+  return picture;
+}
+
+// Replaces indexes by the things themselves, and adds the links that run the other way.
+function linkPicture(picture) {
+  const { nodes, bodies } = picture;
+  nodes.forEach((node, index) => Object.assign(node, { index, readers: [], calls: [] }));
+  bodies.forEach((body, index) => {
+    body.nodes = [];
+    body.caller = index ? nodes[body.caller] : null;
+    body.caller?.calls.push(body);
+  });
+  for (const node of nodes) {
+    node.body = bodies[node.body];
+    node.body.nodes.push(node);
+    node.controlInputs = node.controlInputs.map((index) => nodes[index]);
+    for (const input of node.inputs) {
+      input.node = nodes[input.node];
+      if (input.node.readers.at(-1) !== node) input.node.readers.push(node);
+    }
+  }
+  for (const symbol of picture.symbols)
+    if (symbol.origin) symbol.origin.node = nodes[symbol.origin.node];
+  for (const point of picture.memory) point.node = nodes[point.node];
+  picture.fetches = picture.fetches.map((index) => nodes[index]);
+  picture.symbols = new Map(picture.symbols.map((symbol) => [symbol.name, symbol]));
+}
+
+const shapeText = (output) => `[${output.unknownRank ? "..." : output.sizes.join(", ")}]`;
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function pathOf(node) {
+  const { caller, attr } = node.body;
+  return caller ? `${pathOf(caller)}[${attr}]/${node.name}` : node.name;
+}

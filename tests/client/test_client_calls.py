@@ -1,0 +1,94 @@
+"""The client against a real server."""
+
+import hashlib
+import re
+
+import numpy
+import pytest
+import shaped
+from support import samples
+from support.program import ROOT, pb
+
+
+def test_properties_by_node(client):
+    result = client.infer_static(samples.dense(), feeds={"x": ["batch", 3, 4]})
+    assert list(map(str, result.input_properties("y"))) == ["float32[batch, 12]", "float32[12, 5]"]
+    assert result.output_properties("y") == [result["y:0"]] == [result.outputs["y"]]
+    assert result.node("y").op == "MatMul" and "y" in result and "z" not in result
+    batch = result["y"].shape[0]
+    assert (batch.min, batch.max, batch.reason, batch.origin) == (1, None, "INPUT", "x:0")
+    assert result.symbols == {"batch": batch}
+    for missing in ["z", "y:1"]:
+        with pytest.raises(KeyError):
+            result[missing]
+
+
+def test_a_body_is_named_by_its_call_path(client):
+    result = client.infer_static(samples.doubling_call())
+    assert result["call[f]/both"].shape.evaluate(result.bind({"x": (4, 2)})) == (8, 2)
+    for wrong in [(4, 3), (4,), (0, 2)]:
+        with pytest.raises(ValueError, match="x must be"):
+            result.bind({"x": wrong})
+
+
+def test_errors(client):
+    result = client.infer_static(samples.dense(inner=7))
+    assert [error.node for error in result.errors] == ["y"]
+    with pytest.raises(shaped.ShapeError, match="MatMul"):
+        result.raise_for_errors()
+    with pytest.raises(shaped.InvalidArgument, match="MatMul"):
+        client.infer_static(samples.dense(inner=7), strict=True)
+    with pytest.raises(shaped.InvalidArgument, match="byte"):
+        client.infer_static(samples.dense()[:-30])
+    with pytest.raises(shaped.NotFound):
+        client.list_ops("NoSuchOp")
+    with pytest.raises(TypeError, match="no field 'fetch'; it has .*fetches"):
+        client.infer_static(samples.dense(), fetch="y")
+    with pytest.raises(TypeError, match="not a path, bytes or a graph"):
+        client.infer_static(42)
+
+
+def test_keywords_reach_every_level_of_a_request(client):
+    result = client.infer_static(
+        samples.dense(),
+        fetches="flat",
+        format="graph_def",
+        include_values=True,
+        plain_unknowns=True,
+    )
+    assert result.outputs["flat"].shape == (None, 12) and result["Const"].value == [-1, 12]
+    for known in [{"hints": {"mine": [3, 2]}}, {"custom_ops": {"Mine": "[n, d] -> [d, n]"}}]:
+        assert client.infer_static(samples.opaque(), {"x": [2, 3]}, **known)["y"].shape == (3, 2)
+
+
+def test_values_are_fed(client):
+    mask = numpy.eye(4, 6, dtype=bool)
+    assert client.infer_static(samples.nonzero())["where"].shape[0].max == 24
+    assert client.infer_dynamic(samples.nonzero(), {"mask": mask})["where"].shape == (4, 2)
+    sizes = shaped.tensor([2, 7], "int64")
+    assert client.infer_dynamic(samples.filled("int64"), {"sizes": sizes})["y"].shape == (2, 7)
+
+
+def test_every_form_of_a_graph(client, tmp_path):
+    graph = samples.dense()
+    for version, data in [("9", samples.nonzero()), ("10", graph)]:
+        (tmp_path / version).mkdir()
+        (tmp_path / version / "saved_model.pb").write_bytes(data)
+    registered = client.register_graph(graph)
+    assert registered.id == hashlib.sha256(graph).hexdigest()
+    expected = client.infer_static(graph).proto
+    for form in [tmp_path, str(tmp_path / "10/saved_model.pb"), bytearray(graph), registered]:
+        assert client.infer_static(form).proto == expected
+
+
+def test_a_server_that_lacks_a_registered_graph_is_refilled(client, server):
+    graph = samples.dense(inner=4321)
+    unsent = shaped.RegisteredGraph(hashlib.sha256(graph).hexdigest(), graph)
+    assert client.infer_static(unsent)["w"].shape == (4321, 5)
+    assert server.call("InferStatic", pb.InferRequest(graph={"id": unsent.id})).nodes
+
+
+def test_each_rpc_has_a_method():
+    rpcs = re.findall(r"rpc (\w+)", (ROOT / "proto/shaped/v1/service.proto").read_text())
+    names = {re.sub("(?<=.)([A-Z])", r"_\1", rpc).lower() for rpc in rpcs}
+    assert len(names) >= 13 and names <= set(dir(shaped.Client))
