@@ -51,7 +51,8 @@ static size_t measure_callees(Infer *c, const Binding *binding, const Node *node
                           ? attr_value_spans(c->job, node->attrs[slot], KIND_FUNC)
                           : (Spans){&only, 1};
     for (int i = 0; i < functions.count; i++)
-      size = add_sizes(size, measure_call(c, function_ref_read(functions.items[i], binding), depth));
+      size =
+          add_sizes(size, measure_call(c, function_ref_read(functions.items[i], binding), depth));
   }
   return size;
 }
@@ -185,6 +186,7 @@ bool callees_are_affordable(Infer *c, const Callee *callees, int count) {
     warn(c, "the function \"%.*s\" is not entered, because %s",
          SPAN_ARGS(callees[i].binding->ref.name), why);
     step_pass_over(c, REASON_BUDGET);
+    state_escape_all(c);
     return false;
   }
   return true;

@@ -53,6 +53,7 @@ static void over_budget(Infer *c, void *context) {
   /* A trial is discarded, and its warning with it. */
   c->flow->has_warned_of_steps |= !c->flow->loops_settling;
   step_pass_over(c, REASON_BUDGET);
+  state_escape_all(c);
 }
 
 static void forward_argument(Infer *c, const void *context, int index, Tensor *argument) {
@@ -118,7 +119,8 @@ static void run_body(Infer *c, const Run *run) {
     frames_run(c, run);
     return;
   }
-  for (uint32_t i = 0; i < body->node_count; i++) run_node(c, run, body->order[i], true, NULL, NULL);
+  for (uint32_t i = 0; i < body->node_count; i++)
+    run_node(c, run, body->order[i], true, NULL, NULL);
 }
 
 static Scope *scope_new(Infer *c, const Body *body) {
@@ -130,17 +132,14 @@ static Scope *scope_new(Infer *c, const Body *body) {
 
 Scope *scope_infer(Infer *c, const Callee *callee, const Demand *demand, Arguments arguments) {
   struct Flow *flow = c->flow;
-  const Step *caller = c->step;
   Scope *scope = scope_new(c, callee->body);
   scope->caller = c->step;
   scope->attr = callee->attr;
   scope->binding = callee->binding;
-  scope->depth = caller->scope->depth + 1;
+  scope->depth = c->step->scope->depth + 1;
 
   const bool *wanted = flow->wanted;
-  Aside aside = aside_enter(c, caller->did_not_run ? RUNS_NEVER
-                               : caller->must_run  ? RUNS_ONCE
-                                                   : RUNS_MAYBE);
+  Aside aside = aside_enter(c, state_timing(c));
   flow->nesting++;
   c->steps_taken++; /* An empty body is work too. */
   run_body(c, &(Run){scope, demand, arguments});

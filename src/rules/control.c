@@ -17,12 +17,6 @@ static void symbolic_gradient(Infer *c) {
     if (in_dtype(c, i) != DT_RESOURCE) out_like(c, i, i);
 }
 
-static void forward_each(Infer *c) {
-  require(c, out_count(c) == in_count(c), "it has %d outputs, but %d inputs", out_count(c),
-          in_count(c));
-  for (int i = 0; i < out_count(c); i++) out_forward(c, i, i);
-}
-
 /* An argument of the graph itself, which whoever runs it supplies. */
 static void outer_argument(Infer *c) {
   if (out_tensor(c, 0)->dtype == DT_RESOURCE) out_tensor(c, 0)->handle = state_handle_of_input(c);
@@ -44,8 +38,6 @@ static const Rule rules[] = {
      .unknowable = "it is not fed"},
     {OP__Retval, .shape = outer_result},
     {OP__DeviceRetval, .shape = outer_result},
-    {OP__ListToArray, .shape = forward_each},
-    {OP__ArrayToList, .shape = forward_each},
 };
 
 const RuleFamily control_rules = {rules, COUNT_OF(rules)};
