@@ -19,7 +19,8 @@ typedef struct {
   World world;
   uint64_t seed, random;
   const char *letters;
-  bool huge; /* Whether some numbers are near the limits of 64 bits. */
+  bool huge;    /* Whether some numbers are near the limits of 64 bits. */
+  bool strided; /* Whether sizes are only padded, scaled and divided, as convolutions do it. */
   Sample pool[POOL_SIZE];
   Scope scopes[MAX_SCOPES];
   int depth;
@@ -122,19 +123,39 @@ static void random_operation(Trial *trial) {
                                         expr_mul,      expr_mul,   expr_floor_div, expr_floor_div,
                                         expr_ceil_div, expr_mod,   expr_min,       expr_max,
                                         expr_less,     expr_equal, expr_broadcast};
-  int64_t choice = pick(trial, 0, COUNT_OF(operators) - 1);
-  Operator *op = operators[choice];
+  Operator *op = operators[pick(trial, 0, COUNT_OF(operators) - 1)];
   Sample a = pick(trial, 0, 7) ? pick_sample(trial) : pick_operand(trial), b = pick_operand(trial);
+  if (trial->strided && op != expr_sub) {
+    if (op != expr_add && op != expr_mul && !divides(op)) op = expr_floor_div;
+    b.dim = b.value = pick(trial, 0, 1) ? 2 << pick(trial, 0, 2) : pick(trial, 2, 7);
+  }
   if (divides(op) && b.value == 0) return;
   if (op == expr_broadcast && !try_condition(trial, CONDITION_BROADCASTS, a, b)) return;
   __int128 value = exact_result(op, a.value, b.value);
   if (value < DIM_LEAST_CONSTANT || value > INT64_MAX) return;
-  buffer_printf(&trial->log, "operator %d of %s and %s\n", (int)choice,
-                text_of(&trial->world, a.dim), text_of(&trial->world, b.dim));
+  buffer_printf(&trial->log, "an operation on %s and %s\n", text_of(&trial->world, a.dim),
+                text_of(&trial->world, b.dim));
   Sample result = {op(trial->world.algebra, a.dim, b.dim), (int64_t)value};
   CHECK(trial, result.dim != DIM_UNKNOWN);
   check_sample(trial, result);
   if (!dim_is_constant(result.dim)) trial->pool[pick(trial, 4, POOL_SIZE - 1)] = result;
+}
+
+static Sample derive(Trial *trial, Operator *op, Sample a, int64_t b) {
+  return (Sample){op(trial->world.algebra, a.dim, b), (int64_t)exact_result(op, a.value, b)};
+}
+
+/* Facts that tell a size's remainder and leave the size open. */
+static void random_remainder(Trial *trial) {
+  Sample x = pick_sample(trial);
+  int64_t k = pick(trial, 2, 6);
+  Sample remainder = derive(trial, expr_mod, x, k);
+  Sample shifted = derive(trial, expr_add, x, pick(trial, 1 - k, k - 1));
+  if (pick(trial, 0, 1))
+    try_condition(trial, CONDITION_EQUAL, remainder, (Sample){remainder.value, remainder.value});
+  else
+    try_condition(trial, CONDITION_EQUAL, derive(trial, expr_floor_div, x, k),
+                  derive(trial, expr_floor_div, shifted, k));
 }
 
 static void random_condition(Trial *trial) {
@@ -144,7 +165,10 @@ static void random_condition(Trial *trial) {
     int64_t gap = a.value - b.value - (kind == CONDITION_EQUAL ? 0 : pick(trial, 0, 1));
     b = (Sample){expr_add(trial->world.algebra, b.dim, gap), b.value + gap};
   }
-  try_condition(trial, kind, a, b);
+  if (trial->strided)
+    random_remainder(trial);
+  else
+    try_condition(trial, kind, a, b);
   for (int i = 0; i < 3; i++) check_sample(trial, pick_sample(trial));
 }
 
@@ -166,7 +190,7 @@ static void hide_values(Trial *trial) {
   for (char letter = 'a'; letter <= 'z'; letter++) {
     Range range = letter_range(letter);
     int64_t *value = &trial->world.values[letter - 'a'];
-    do *value = pick_number(trial);
+    do *value = trial->strided ? pick(trial, -40, 200) : pick_number(trial);
     while (*value < range.min || *value > range.max);
   }
   for (size_t i = 0; i < POOL_SIZE; i++) {
@@ -183,6 +207,7 @@ static uint64_t run_trial(Job *job, uint64_t seed) {
                  .random = seed << 32,
                  .letters = alphabets[seed % COUNT_OF(alphabets)],
                  .huge = seed % 7 == 0,
+                 .strided = seed % 7 >= 5,
                  .log = {.job = job}};
   /* The second round has other values, so it shows whatever the first has left behind. */
   for (int round = 0; round < 2; round++) {
