@@ -58,7 +58,8 @@ def main() -> None:
     ops = op_def.OpList.FromString(session.TF_GetBuffer(session.TF_GetAllOpList())).op
     # Toys with names such as "A" and "Simple", which would hide a user's own ops.
     toys = importlib.import_module("tensorflow.python.framework.test_ops")
-    ops = [op for op in ops if not hasattr(toys, op.name.replace(">", "_")) and op.name != "None"]
+    toy_names = {*dir(toys), "None"} - {*dir(tf.raw_ops)}
+    ops = [op for op in ops if op.name.replace(">", "_") not in toy_names]
     print(HEADER.format(version=tf.__version__))
     for op in sorted(ops, key=lambda op: op.name):
         flags = {"public": hasattr(tf.raw_ops, op.name), "stateful": op.is_stateful}

@@ -1,0 +1,36 @@
+/* Rules of the array and math families that other families build on. */
+#ifndef SHAPED_RULES_ARRAYS_H
+#define SHAPED_RULES_ARRAYS_H
+
+#include "infer/rule.h"
+
+/* Whole rules. Each reads the first inputs, as the plain op orders them, and sets output 0. */
+void broadcast_inputs(Infer *c);
+void same_shapes(Infer *c); /* Inputs 0 and 1 have one shape. */
+void matmul(Infer *c);
+void batch_matmul(Infer *c);
+void einsum(Infer *c);
+void transpose(Infer *c);
+void reshape(Infer *c);
+void pad(Infer *c);
+void concat_inputs(Infer *c, int first, int count, int axis_input);
+
+/* `axis` and `batch_dims` may count from the end. */
+Shape gather_shape(Infer *c, Shape params, Shape indices, Dim axis, int64_t batch_dims);
+Shape gather_nd_shape(Infer *c, Shape params, Shape indices);
+void check_scatter_nd(Infer *c, Shape target, Shape indices, Shape updates);
+/* The inputs from `begin_input` on are begin, end and strides; the masks are the node's attrs. */
+Shape strided_slice_shape(Infer *c, Shape input, int begin_input);
+/* Demands that `size` is 1 or `target`. */
+void require_stretches(Infer *c, Dim size, Dim target);
+/* Makes the output the list of `shape`'s sizes. */
+void out_shape_vector(Infer *c, int output, Shape shape);
+
+/* `input` reduced with keep_dims over `axes`, if BroadcastGradientArgs lists them; else unknown.
+ * How many they are depends on which sizes are 1, yet the result does not. */
+Shape reduce_by_gradient_axes(Infer *c, Shape input, Tensor *axes);
+
+/* Warns if output 0 has no elements in any run, although `input` may have some. */
+void warn_if_emptied(Infer *c, int input);
+
+#endif
