@@ -70,3 +70,12 @@ const Dim *in_entry_per_axis(Infer *c, int input, int rank) {
           dim_text(c, length));
   return in_elements(c, input, rank);
 }
+
+Shape in_shape_after(Infer *c, int input, Shape prefix) {
+  if (prefix.rank == RANK_UNKNOWN)
+    return shapes_are_same(prefix, in_shape(c, input)) ? SCALAR_SHAPE : UNKNOWN_SHAPE;
+  Shape shape = in_shape_at_least(c, input, prefix.rank);
+  for (int d = 0; d < prefix.rank; d++)
+    dim_unify_as(c, shape_axis(c, shape, d), prefix.dims[d], "leading sizes");
+  return shape_slice(shape, prefix.rank, shape.rank);
+}

@@ -37,6 +37,9 @@ int in_rank_or_length(Infer *c, int input, int list);
 /* Demands a vector of `rank` entries, one for each axis, and gives them. */
 const Dim *in_entry_per_axis(Infer *c, int input, int rank);
 
+/* Demands that the input's shape starts with `prefix`, and gives the rest of it. */
+Shape in_shape_after(Infer *c, int input, Shape prefix);
+
 /* Whether a resolved size is positive, or not negative, in every run. */
 static inline bool dim_is_positive(Infer *c, Dim d) { return dim_range(c, d).min > 0; }
 static inline bool dim_is_natural(Infer *c, Dim d) { return dim_range(c, d).min >= 0; }
