@@ -70,7 +70,7 @@ def test_scopes_open_and_close(show):
     page = show(chain(["block/a", "block/inner/b", "block/inner/c", "y"]), "--feed", "x=n,3")
     page.click("#collapse")
     assert page.texts(".name") == ["x", "+ block", "y"]
-    assert page.texts("#scene > g > .shape") == ["[n, 3]", "[n, 3]"]
+    assert page.texts("#scene > :not(.item) > .shape") == ["[n, 3]", "[n, 3]"]
     page.click(".name", "+ block")
     assert page.texts(".name") == ["x", "− block", "a", "+ inner", "y"]
     page.click(".name", "− block")

@@ -1,6 +1,6 @@
 // Draws the tree, and moves the view of it. Text only ever enters the page as a text node.
 
-const MIN_SCALE = 0.02, READABLE_SCALE = 0.75, MAX_SCALE = 3, DRAG_THRESHOLD = 4;
+const MIN_SCALE = 0.02, READABLE_SCALE = 0.9, MAX_SCALE = 3, DRAG_THRESHOLD = 4;
 
 function addShape(parent, tag, attributes, text) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -29,6 +29,7 @@ class Canvas {
 
   draw(root, selected) {
     this.extent = layOut(root);
+    this.first = root.children[0];
     this.selected = selected;
     this.scene.replaceChildren();
     this.drawGroup(root, this.scene, 0, 0);
@@ -113,13 +114,14 @@ class Canvas {
     this.scene.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
   }
 
-  // Shows all of it if that takes no less than `least`, and otherwise its top.
+  // Shows all of it if that takes no less than `least`, and otherwise its first item.
   fit(least = MIN_SCALE) {
     const { width, height } = this.element.getBoundingClientRect(), { extent } = this;
     const whole = Math.min(1.2, (width - 40) / extent.width, (height - 40) / extent.height);
     const scale = Math.max(least, whole);
     const top = Math.max(20, (height - extent.height * scale) / 2);
-    this.moveTo((width - extent.width * scale) / 2, top, scale);
+    const middle = extent.width * scale > width ? this.first.x : extent.width / 2;
+    this.moveTo(width / 2 - middle * scale, top, scale);
   }
 
   // Where the middle of an item's top edge is on the screen.

@@ -1,7 +1,7 @@
 // Each open group is laid out alone, by dagre, and is then one box in its parent.
 
 const NAME_CHARACTER = 7.3, DETAIL_CHARACTER = 6.1, LINE = 13, PADDING = 12, HEADER = 38;
-const MAX_NAME = 36, MAX_SHAPE = 56;
+const GAP = 22, ROW_WIDTH = 700, MAX_NAME = 36, MAX_SHAPE = 56;
 // dagre's work grows with the edges' total length. The longest ones past this are drawn loose.
 const EDGE_LENGTH_BUDGET = 900;
 
@@ -54,6 +54,32 @@ function loosenLongEdges(group) {
   }
 }
 
+function layOutConnected(items, edges) {
+  if (!items.size) return { width: 0, height: 0 };
+  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: GAP, ranksep: GAP, edgesep: 10 });
+  for (const item of items) graph.setNode(item.place, item);
+  for (const edge of edges) {
+    edge.text = edgeText(edge);
+    Object.assign(edge, { width: edge.text.length * DETAIL_CHARACTER, height: LINE, labelpos: "c" });
+    graph.setEdge(edge.from.place, edge.to.place, edge);
+  }
+  dagre.layout(graph);
+  return graph.graph();
+}
+
+// Items with no edge go in rows below the rest. dagre would put them all in one row.
+function appendInRows(items, { width, height }) {
+  const limit = Math.max(width, ROW_WIDTH);
+  let left = Infinity, top = 0;
+  for (const item of items) {
+    if (left + item.width > limit) [left, top] = [0, height && height + GAP];
+    Object.assign(item, { x: left + item.width / 2, y: top + item.height / 2 });
+    [width, height] = [Math.max(width, left + item.width), Math.max(height, top + item.height)];
+    left += item.width + GAP;
+  }
+  return { width, height };
+}
+
 // Gives each child its centre, and each edge its points, within the group. Returns their extent.
 function layOut(group) {
   if (group.extent) return group.extent;
@@ -61,19 +87,11 @@ function layOut(group) {
     group.edges = edgesWithin(group);
     loosenLongEdges(group);
   }
-  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 22, ranksep: 22, edgesep: 10 });
-  for (const child of group.children) {
-    measure(child);
-    graph.setNode(child.place, child);
-  }
-  for (const edge of group.edges.filter((each) => !each.loose)) {
-    edge.text = edgeText(edge);
-    Object.assign(edge, { width: edge.text.length * DETAIL_CHARACTER, height: LINE, labelpos: "c" });
-    graph.setEdge(edge.from.place, edge.to.place, edge);
-  }
-  if (group.children.length) dagre.layout(graph);
-  const { width = 0, height = 0 } = graph.graph();
-  return (group.extent = { width, height });
+  group.children.forEach(measure);
+  const edges = group.edges.filter((edge) => !edge.loose);
+  const connected = new Set(edges.flatMap(({ from, to }) => [from, to]));
+  const others = group.children.filter((child) => !connected.has(child));
+  return (group.extent = appendInRows(others, layOutConnected(connected, edges)));
 }
 
 function setOpen(item, open) {

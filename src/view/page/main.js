@@ -14,6 +14,8 @@ class Viewer {
     });
     this.panel = new Panel(byId("panel"), picture, (node) => this.reveal(node));
     markWeights(picture);
+    const hasInputs = picture.bodies[0].nodes.some((node) => !node.isWeight && !node.inputs.length);
+    byId("show-weights").checked = !hasInputs;
     this.rebuild();
     this.panel.showOverview();
   }

@@ -5,14 +5,17 @@ const MAX_CHILDREN = 80;
 const MAX_SCOPE_DEPTH = 12;
 const ITEMS_OPEN_AT_FIRST = 40;
 const WEIGHT_OPS = new Set(["Const", "HostConst", "VarHandleOp", "VariableV2", "Variable"]);
-const READING_OPS = new Set(["Identity", "ReadVariableOp"]);
 
+// A weight is a constant, a variable, or whatever is made of those alone, such as an initializer.
 function markWeights(picture) {
+  const fetched = new Set(picture.fetches);
   for (const node of picture.nodes) {
+    const sources = node.inputs.length ? node.inputs.map((input) => input.node) : node.controlInputs;
     const holds = WEIGHT_OPS.has(node.op) ||
       (node.op === "_Arg" && node.outputs[0]?.dtype === "resource");
-    const reads = READING_OPS.has(node.op) && node.inputs[0]?.node.isWeight;
-    node.isWeight = (holds || reads) && node.readers.length > 0 && !node.errors.length;
+    const derives = sources.length > 0 && sources.every((source) => source.isWeight);
+    const matters = node.errors.length || node.calls.length || fetched.has(node);
+    node.isWeight = (holds || derives) && !matters;
   }
 }
 
