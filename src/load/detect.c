@@ -4,7 +4,7 @@
 #include "load/unicode.h"
 #include "wire/reader.h"
 
-enum { TEXT_SNIFF_SIZE = 4096 };
+enum { TEXT_SNIFF_SIZE = 4096, MIN_MARKED_TEXT = 64 };
 
 #define EXPORT_FROM_KERAS "load it in Keras and write a SavedModel with model.export(folder)"
 #define USE_THE_META_FILE "use the .meta or saved_model.pb file that goes with it"
@@ -75,9 +75,9 @@ static bool has_control_bytes(Span bytes) {
 }
 
 bool is_text(Job *job, Span bytes) {
-  return !has_control_bytes(bytes) || has_unicode_signature(bytes) ||
-         opens_as_text_graph(job, bytes) ||
-         (has_at(bytes, 0, "{") && !has_control_bytes((Span){bytes.data, bytes.size - 1}));
+  Span text = without_end_marks(bytes);
+  return !has_control_bytes(text.size < MIN_MARKED_TEXT ? bytes : text) ||
+         has_unicode_signature(bytes) || opens_as_text_graph(job, bytes);
 }
 
 bool is_json(Span text) {

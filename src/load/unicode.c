@@ -68,7 +68,10 @@ Span text_as_utf8(Job *job, Span bytes) {
   const Encoding *encoding = wide_encoding(bytes);
   Span text = encoding ? narrow(job, bytes, *encoding) : bytes;
   while (span_starts_with(text, UTF8_MARK)) text = span_after(text, UTF8_MARK.size);
-  /* Some tools end a file with a NUL, and DOS with a Ctrl-Z. */
+  return without_end_marks(text);
+}
+
+Span without_end_marks(Span text) {
   while (text.size && (text.data[text.size - 1] == '\0' || text.data[text.size - 1] == '\x1A'))
     text.size--;
   return text;

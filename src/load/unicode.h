@@ -8,6 +8,8 @@
 bool has_unicode_signature(Span bytes);
 /* UTF-8 without a byte order mark. It copies only what is not UTF-8 already. */
 Span text_as_utf8(Job *job, Span bytes);
+/* Some tools end a file with a NUL, and DOS with a Ctrl-Z. */
+Span without_end_marks(Span text);
 
 void append_code_point(Buffer *out, uint32_t code);
 

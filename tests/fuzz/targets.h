@@ -1,0 +1,17 @@
+/* What is fuzzed. A target takes any bytes, and aborts if it sees something wrong. */
+#ifndef SHAPED_FUZZ_TARGETS_H
+#define SHAPED_FUZZ_TARGETS_H
+
+#include "base/job.h"
+
+typedef struct {
+  const char *name;
+  void (*run)(Job *job, Span input);
+} FuzzTarget;
+
+extern const FuzzTarget fuzz_targets[]; /* Ends with a NULL name. */
+
+/* In a job of its own, under limits that are small enough to be reached. */
+void fuzz_run(const FuzzTarget *target, Span input);
+
+#endif
