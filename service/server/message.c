@@ -9,7 +9,7 @@
 /* A large message's slices go back to the system in steps of this size as they are copied. */
 #define RELEASE_STEP (32 * MIB)
 /* The work between two looks at the cancellation flag. */
-#define INFLATE_STEP MIB
+#define INFLATE_STEP (128 * KIB)
 
 size_t message_footprint(size_t size) { return size + smaller(size, RELEASE_STEP); }
 
@@ -45,7 +45,6 @@ static void free_for_zlib(void *job, void *memory) { (void)job, (void)memory; }
 
 static Span inflate_capped(Job *job, Span compressed, size_t limit) {
   z_stream stream = {.next_in = (Bytef *)compressed.data,
-                     .avail_in = (uInt)compressed.size,
                      .zalloc = allocate_for_zlib,
                      .zfree = free_for_zlib,
                      .opaque = job};
@@ -60,6 +59,7 @@ static Span inflate_capped(Job *job, Span compressed, size_t limit) {
       bytes = arena_grow(job->arena, bytes, size, capacity);
       if (!bytes) job_out_of_memory(job);
     }
+    stream.avail_in = (uInt)smaller(compressed.size - stream.total_in, INFLATE_STEP);
     stream.next_out = (Bytef *)bytes + size;
     stream.avail_out = (uInt)smaller(capacity - size, INFLATE_STEP);
     result = inflate(&stream, Z_NO_FLUSH);
@@ -68,12 +68,12 @@ static Span inflate_capped(Job *job, Span compressed, size_t limit) {
   if (size > limit)
     job_fail(job, STATUS_RESOURCE_EXHAUSTED,
              "the request inflates to more than the limit of %zu bytes", limit);
-  if (result != Z_STREAM_END || stream.avail_in)
+  if (result != Z_STREAM_END || stream.total_in < compressed.size)
     job_fail(job, STATUS_INVALID_ARGUMENT, "the compressed request is damaged at byte %lu: %s",
              stream.total_in,
-             stream.msg        ? stream.msg
-             : stream.avail_in ? "bytes follow its end"
-                               : "it ends early");
+             stream.msg               ? stream.msg
+             : result == Z_STREAM_END ? "bytes follow its end"
+                                      : "it ends early");
   return (Span){bytes, size};
 }
 

@@ -3,6 +3,7 @@
 #include <grpc/support/alloc.h>
 #include <stdlib.h>
 
+#include "server/accept.h"
 #include "server/custom_ops.h"
 #include "server/machine.h"
 #include "server/server.h"
@@ -35,6 +36,7 @@ static bool serve(const Config *config, Problem *problem) {
   bool ok = prepare(server, &arena, problem);
   if (ok && !config->check) {
     process_prepare();
+    accept_prepare();
     log_open(config->log_level);
     ok = server_run(server, problem);
     log_close();

@@ -91,7 +91,9 @@ static grpc_ssl_certificate_config_reload_status fetch(
   if (tls->is_delivered) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
   tls->is_delivered = true;
   grpc_ssl_pem_key_cert_pair pair = {tls->current.key, tls->current.chain};
-  *config = grpc_ssl_server_certificate_config_create(tls->current.client_ca, &pair, 1);
+  /* gRPC aborts without authorities, even where it asks for no client certificate. */
+  const char *authorities = tls->current.client_ca ? tls->current.client_ca : tls->current.chain;
+  *config = grpc_ssl_server_certificate_config_create(authorities, &pair, 1);
   return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
 }
 

@@ -73,7 +73,7 @@ static void tidy(uv_timer_t *timer) {
   size_t needed = WARM_BYTES + 2 * admission->peak_use + store_counts(&server->store).bytes;
   if (!admission->peak_use && !server->workers.busy) {
     if (server->watchdog.was_busy || resident > server->watchdog.tidy_resident + MIB) trim(server);
-  } else if (resident > needed && !server->workers.busy) {
+  } else if (resident > needed) {
     trim(server);
   }
   server->watchdog.was_busy = admission->peak_use || server->workers.busy;
