@@ -28,6 +28,7 @@ const Program *program_open(Call *call, const Request *request) {
   custom_ops_declare(job, ops, request->custom_ops);
   custom_ops_declare(job, ops, call->host->custom_ops);
   custom_ops_add_list(job, ops, model->op_list, model->binary);
+  custom_ops_finish(job, ops);
   program->graph = graph_read(job, model->graph_def, model->binary, ops->signatures.items,
                               ops->signatures.count);
   return program;

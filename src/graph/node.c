@@ -135,6 +135,7 @@ static void count_outputs(Job *job, Node *node) {
   if (node->op->is_undeclared) {
     size_t hinted = attr_value_length(node_attr_named(node, SPAN("_output_shapes")), KIND_SHAPE);
     count = hinted ? (int64_t)hinted : !node->has_shape_hints;
+    if (node->op->shaped_outputs) count = node->op->shaped_outputs;
   }
   if (count > MAX_OUTPUTS)
     node_set_fault(job, node, "it has more than %d outputs", MAX_OUTPUTS);

@@ -49,6 +49,7 @@ typedef struct {
   bool is_stateful;
   bool is_public;                  /* It is in tf.raw_ops. */
   bool is_undeclared;              /* Nothing is known of it but its name. */
+  int shaped_outputs;              /* If undeclared, how many its shape pattern has; else 0. */
   const struct Function *function; /* If this is a function's signature. */
 } OpDef;
 

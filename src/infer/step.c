@@ -110,7 +110,9 @@ static void apply_unknown_op(Infer *c) {
     if (in_tensor(c, i) && in_tensor(c, i)->handle) state_escape(c, in_tensor(c, i)->handle);
 
   Span pattern = custom_op_pattern(c->job, c->program->custom_ops, op->name);
-  if (pattern.data)
+  if (pattern.data && op->is_undeclared && c->step->scope->binding && out_count(c) > 1)
+    warn(c, "a function names outputs, so its shape needs an OpDef to tell which is which");
+  else if (pattern.data)
     pattern_apply(c, pattern);
   else if (out_count(c) || op->is_undeclared)
     warn(c, "%s; declare it as a custom op with a shape, or hint its outputs",

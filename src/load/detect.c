@@ -5,6 +5,7 @@
 #include "wire/reader.h"
 
 enum { TEXT_SNIFF_SIZE = 4096, MIN_MARKED_TEXT = 64 };
+enum { ESCAPE = 0x1B }; /* Text copied from a terminal has these, and deserves a text's error. */
 
 #define EXPORT_FROM_KERAS "load it in Keras and write a SavedModel with model.export(folder)"
 #define USE_THE_META_FILE "use the .meta or saved_model.pb file that goes with it"
@@ -70,7 +71,8 @@ void reject_foreign_file(Job *job, Span bytes) {
 
 static bool has_control_bytes(Span bytes) {
   for (size_t i = 0; i < bytes.size && i < TEXT_SNIFF_SIZE; i++)
-    if ((unsigned char)bytes.data[i] < ' ' && !is_blank(bytes.data[i])) return true;
+    if ((unsigned char)bytes.data[i] < ' ' && !is_blank(bytes.data[i]) && bytes.data[i] != ESCAPE)
+      return true;
   return false;
 }
 

@@ -123,6 +123,13 @@ static void write_signatures(ReplyWriter *writer) {
     write_signature(writer, SPAN(""), interface_inputs(c), interface_outputs(c));
 }
 
+static void write_file_warning(Buffer *out, const char *warning) {
+  size_t start = write_begin(out, DIAGNOSTICS);
+  write_integer(out, 1, NOTE_WARNING);
+  write_string(out, 4, span_of(warning));
+  write_end(out, start);
+}
+
 void reply_write(Infer *c, Buffer *out) {
   enum { TYPICAL_NODE_BYTES = 128 };
   ReplyWriter writer = {.c = c, .options = &c->request->options, .out = out};
@@ -133,6 +140,7 @@ void reply_write(Infer *c, Buffer *out) {
   /* First, so that the inputs' sizes get the first ids and the plainest names. */
   write_signatures(&writer);
   write_chosen_nodes(&writer);
+  if (c->program->model.warning) write_file_warning(out, c->program->model.warning);
   for (size_t i = 0; i < writer.scopes.count; i++) {
     const Scope *scope = writer.scopes.items[i];
     bool shows_nodes = shows_all && (i == 0 || !writer.options->omit_bodies);

@@ -38,7 +38,8 @@ static void join_shape(DeclaredShape *joined, Shape shape) {
 static void add_step(Job *job, NodeShapes *shapes, const Step *step) {
   const Node *node = step->node;
   shapes->failed |= step->failed;
-  shapes->is_unwritable |= node->op->is_undeclared && !node->has_shape_hints;
+  shapes->is_unwritable |=
+      node->op->is_undeclared && !node->has_shape_hints && !node->op->shaped_outputs;
   if (!shapes->outputs) {
     shapes->output_count = node->output_count;
     shapes->outputs = NEW(job, DeclaredShape, node->output_count);
