@@ -9,8 +9,9 @@ enum { PATIENT_REGROWTHS = 2 };
 static Cell *cell_new(Infer *c, CellKind kind) {
   Cell *cell = NEW(c->job, Cell, 1);
   cell->kind = (uint8_t)kind;
-  cell->is_unordered = c->state->has_stray_writer[kind] || c->state->is_rushed;
-  cell->is_open = cell->is_unordered && !cell_is_variable(cell);
+  Stray stray = c->state->is_rushed ? STRAY_FILLS : c->state->strays[kind];
+  cell->is_unordered = stray != STRAY_NONE;
+  cell->is_open = stray == STRAY_FILLS && !cell_is_variable(cell);
   PUSH(c->job, c->state->cells, cell);
   return cell;
 }
@@ -129,11 +130,22 @@ static void hold_now(Infer *c, Cell *cell, Contents contents) {
   cell_outgrown(c, cell);
 }
 
+static void fill(Infer *c, Cell *cell, Contents contents) {
+  Contents answered = cell->was_read ? cell_contents(c, cell) : (Contents){0};
+  c->state->was_starved_in_vain |= cell->was_read && cell->held.count == 0;
+  if (cell_hold(c, cell, contents) && cell->was_read &&
+      !contents_equal(answered, cell_contents(c, cell)))
+    cell_outgrown(c, cell);
+}
+
 void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents) {
   for (int i = 0; i < contents.count; i++) state_escape(c, contents.items[i].handle);
-  if (order_is_starved(c)) return;
+  if (order_is_starved(c)) {
+    c->state->has_skipped_source = true;
+    return;
+  }
   if (!handle_is_of(handle, kind)) {
-    state_add_stray_writer(c, kind);
+    state_add_stray(c, kind, STRAY_FILLS);
     return;
   }
   /* A step that does not run now ran in an earlier run, if at all, and had other feeds there. */
@@ -145,7 +157,7 @@ void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents) 
     if (is_foreign) cell_open(c, cell);
     if (cell->is_open) continue;
     if (kind == CELL_STACK) hold_now(c, cell, contents);
-    if (cell_hold(c, cell, contents)) cell_outgrown(c, cell);
+    fill(c, cell, contents);
   }
 }
 
@@ -171,7 +183,10 @@ bool cell_get(Infer *c, const Handle *handle, CellKind kind, Contents *contents)
   for (int i = 0; i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
     cell->was_read = true;
-    if (cell->held.count == 0 && !cell->is_open) continue;
+    if (cell->held.count == 0 && !cell->is_open) {
+      c->state->has_skipped_source |= handle->resource_count > 1;
+      continue;
+    }
     bool has_sizes = cell->held_now.count && !cell->is_filled_late && !cell->is_open;
     Contents own = has_sizes ? cell->held_now : cell_contents(c, cell);
     is_known = is_known && own.count > 0 && contents_relax(c, contents, own);
@@ -235,7 +250,7 @@ void resource_change(Infer *c, const Handle *handle, CellKind kind, void *now) {
   Timing runs = state_timing(c);
   if (runs == RUNS_NEVER) return;
   if (!handle_is_of(handle, kind)) {
-    state_add_stray_writer(c, kind);
+    state_add_stray(c, kind, STRAY_CHANGES);
     return;
   }
   for (int i = 0; i < handle->resource_count; i++) {

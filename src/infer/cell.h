@@ -23,7 +23,7 @@ typedef enum {
   CELL_ARRAY,
   CELL_TABLE,
   CELL_ITERATOR,
-  CELL_SESSION_TENSOR,
+  CELL_COMPONENT, /* Of a barrier or a staging map, which are filled a component at a time. */
   CELL_KIND_COUNT
 } CellKind;
 
@@ -71,6 +71,9 @@ static inline bool cell_is_variable(const Cell *cell) {
   return cell->kind == CELL_VARIABLE || cell->kind == CELL_REF_VARIABLE;
 }
 
+/* What a step does through a handle that is unknown, and so may be any resource of its kind. */
+typedef enum { STRAY_NONE, STRAY_CHANGES, STRAY_FILLS } Stray;
+
 /* The whole program's. */
 typedef struct State {
   VECTOR(Cell *) cells;
@@ -81,9 +84,10 @@ typedef struct State {
   bool is_stale;  /* Some answer of this pass may be too narrow. */
   bool is_rushed; /* Passes have cost too much, so whatever grows late becomes unknown. */
   Timing timing;
-  /* Some writer's handle is unknown, so it may be any resource of the kind. */
-  bool has_stray_writer[CELL_KIND_COUNT];
-  struct Order *order; /* Of order.h. */
+  bool has_skipped_source;         /* Something was left out, since it seemed never to come. */
+  bool was_starved_in_vain;        /* And a cell that seemed empty was filled after all. */
+  uint8_t strays[CELL_KIND_COUNT]; /* The worst Stray of each kind. */
+  struct Order *order;             /* Of order.h. */
 } State;
 
 /* Making them. The step in hand is the maker. */
@@ -124,7 +128,7 @@ void cell_open(Infer *c, Cell *cell);
 void cell_outgrown(Infer *c, Cell *cell);
 /* Joins `contents` into `held`, and returns whether that grew. */
 bool cell_hold(Infer *c, Cell *cell, Contents contents);
-void state_add_stray_writer(Infer *c, CellKind kind);
+void state_add_stray(Infer *c, CellKind kind, Stray stray);
 
 /* What the resource holds as the step in hand runs, if that is known; else NULL. */
 void *resource_now(Infer *c, const Resource *resource);

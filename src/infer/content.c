@@ -52,6 +52,26 @@ Content content_of_rows(Infer *c, Content row, Dim count, Range bound) {
   return (Content){.dtype = row.dtype, .shape = shape_of_dims(rank + 1, dims), .bounds = bounds};
 }
 
+/* NULL unless every row's are tracked, and they are few. */
+static const Dim *stacked_values(Infer *c, const Content *rows, int count) {
+  int each = rows[0].value_count;
+  if ((int64_t)each * count > MAX_VALUES) return NULL;
+  for (int i = 0; i < count; i++)
+    if (!rows[i].values || rows[i].value_count != each) return NULL;
+  Dim *values = dims_new(c, each * count);
+  for (int i = 0; i < count; i++) dims_copy(values + i * each, rows[i].values, each);
+  return values;
+}
+
+Content content_stack(Infer *c, const Content *rows, int count) {
+  Content row = content_shape_alone(rows[0]);
+  for (int i = 1; i < count; i++) row.shape = shape_unify(c, row.shape, rows[i].shape);
+  Content whole = content_of_rows(c, row, count, ANY_SIZE);
+  whole.values = stacked_values(c, rows, count);
+  if (whole.values) whole.value_count = (uint16_t)(rows[0].value_count * count);
+  return whole;
+}
+
 Range content_bound(Infer *c, const Content *content, int axis) {
   Dim size = content->shape.dims[axis];
   if (size == DIM_UNKNOWN) return content->bounds ? content->bounds[axis] : ANY_SIZE;
@@ -313,6 +333,23 @@ Contents attr_contents(Infer *c, AttrId dtypes_id, AttrId shapes_id) {
     items[i] = content_of_shape(dtype_of((uint64_t)dtypes.items[i]),
                                 shapes.count ? shapes.items[i] : UNKNOWN_SHAPE);
   return (Contents){items, dtypes.count};
+}
+
+Contents with_declared_outputs(Infer *c, Contents inferred) {
+  Contents declared = attr_contents(c, ATTR_output_types, ATTR_output_shapes);
+  if (declared.count == 0) return inferred;
+  if (declared.count != inferred.count) return declared;
+  Content *items = NEW_UNSET(c->job, Content, declared.count);
+  for (int i = 0; i < declared.count; i++) {
+    Content own = inferred.items[i], claimed = declared.items[i];
+    if (own.dtype && own.dtype != claimed.dtype) return declared;
+    if (shapes_conflict(c, own.shape, claimed.shape))
+      warn(c, "output_shapes declares component %d as %s, but it is %s", i,
+           shape_text(c, claimed.shape), shape_text(c, own.shape));
+    items[i] = content_refine(c, own, claimed.shape);
+    items[i].dtype = claimed.dtype;
+  }
+  return (Contents){items, declared.count};
 }
 
 static Dim size_within(Infer *c, Range bound) {

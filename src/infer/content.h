@@ -35,6 +35,12 @@ Content content_of(Infer *c, Tensor *tensor);
 Content content_row(Infer *c, Content whole, Dim row);
 /* Tensors of `count` such rows. If that is DIM_UNKNOWN, it is within `bound`. */
 Content content_of_rows(Infer *c, Content row, Dim count, Range bound);
+/* The one tensor whose rows these are. Demands that they have one shape. */
+Content content_stack(Infer *c, const Content *rows, int count);
+/* The same shapes, with any elements. */
+static inline Content content_shape_alone(Content content) {
+  return (Content){.dtype = content.dtype, .shape = content.shape, .bounds = content.bounds};
+}
 Range content_bound(Infer *c, const Content *content, int axis);
 /* Whether every size is set. */
 bool content_is_uniform(const Content *content);
@@ -69,6 +75,10 @@ bool contents_merge(Infer *c, Contents *into, Contents other);
 Contents contents_of_one(Infer *c, Content content);
 
 /* For rules. */
+
+/* `inferred`, refined by what the attrs `output_types` and `output_shapes` declare. Warns of a
+ * declaration that is false. */
+Contents with_declared_outputs(Infer *c, Contents inferred);
 
 Contents in_contents(Infer *c, int first, int count);
 /* From an attr that lists dtypes, and one that lists as many shapes or none. */

@@ -169,10 +169,8 @@ static const Handle *without_values(Infer *c, const Handle *handle) {
   Content *items = NEW_UNSET(c->job, Content, handle->parts.count);
   for (int i = 0; i < handle->parts.count; i++) {
     const Content *part = &handle->parts.items[i];
-    items[i] = (Content){.dtype = part->dtype,
-                         .shape = part->shape,
-                         .bounds = part->bounds,
-                         .handle = without_values(c, part->handle)};
+    items[i] = content_shape_alone(*part);
+    items[i].handle = without_values(c, part->handle);
   }
   changed.parts.items = items;
   changed.elements = NULL;

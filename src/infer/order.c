@@ -7,6 +7,7 @@ enum { FREE_VISITS = 1 << 20, VISITS_PER_STEP = 16 };
 typedef struct {
   uint32_t *position; /* Of each node, in the body's order. */
   uint32_t *search;   /* The last search that reached each node. */
+  IntMap *paths;      /* From a pair of nodes to whether a path was found. */
 } BodyIndex;
 
 typedef struct Order {
@@ -31,7 +32,7 @@ static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
   uint32_t found = int_map_get(c->job, &order->index_of_body, (uintptr_t)body);
   if (found != MAP_MISSING) return order->indexes.items[found];
   BodyIndex index = {NEW(c->job, uint32_t, body->node_count),
-                     NEW(c->job, uint32_t, body->node_count)};
+                     NEW(c->job, uint32_t, body->node_count), NEW(c->job, IntMap, 1)};
   for (uint32_t i = 0; i < body->node_count; i++) index.position[body->order[i]] = i;
   int_map_set(c->job, &order->index_of_body, (uintptr_t)body, (uint32_t)order->indexes.count);
   PUSH(c->job, order->indexes, index);
@@ -39,9 +40,8 @@ static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
 }
 
 /* Searches back from `to`. In a v1 loop the path may go round, from one iteration to the next. */
-static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
+static bool find_path(Infer *c, const Body *body, BodyIndex index, uint32_t from, uint32_t to) {
   Order *order = order_of(c);
-  BodyIndex index = index_of(c, order, body);
   uint32_t first = body->has_v1_control ? 0 : index.position[from];
   order->search++;
   order->pending_nodes.count = 0;
@@ -61,6 +61,15 @@ static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
     }
   }
   return false;
+}
+
+static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
+  BodyIndex index = index_of(c, order_of(c), body);
+  uint64_t pair = (uint64_t)from << 32 | to;
+  uint32_t found = int_map_get(c->job, index.paths, pair);
+  if (found == MAP_MISSING)
+    int_map_set(c->job, index.paths, pair, found = find_path(c, body, index, from, to));
+  return found;
 }
 
 bool order_precedes(Infer *c, const Step *earlier, const Step *later) {

@@ -20,7 +20,7 @@ void state_begin_pass(Infer *c) {
   bool was_rushed = state->is_rushed;
   state->is_rushed = state->pass >= PATIENT_PASSES && state->steps_spent > PATIENT_STEPS;
   state->pass++;
-  state->is_stale = false;
+  state->is_stale = state->has_skipped_source = state->was_starved_in_vain = false;
   state->timing = RUNS_ONCE;
   order_begin_pass(c);
   for (size_t i = 0; i < state->cells.count; i++) {
@@ -33,8 +33,9 @@ void state_begin_pass(Infer *c) {
 }
 
 bool state_is_settled(Infer *c) {
-  c->state->steps_spent += c->steps_taken;
-  return !c->state->is_stale;
+  State *state = c->state;
+  state->steps_spent += c->steps_taken;
+  return !state->is_stale && !(state->has_skipped_source && state->was_starved_in_vain);
 }
 
 Timing state_enter(Infer *c, Timing timing) {
@@ -51,7 +52,8 @@ Timing state_timing(const Infer *c) {
 }
 
 void state_escape_all(Infer *c) {
-  for (int kind = 0; kind < CELL_KIND_COUNT; kind++) state_add_stray_writer(c, (CellKind)kind);
+  for (int kind = 0; kind < CELL_KIND_COUNT; kind++)
+    state_add_stray(c, (CellKind)kind, STRAY_FILLS);
 }
 
 void state_escape(Infer *c, const Handle *handle) {
@@ -65,14 +67,14 @@ void state_escape(Infer *c, const Handle *handle) {
   }
 }
 
-void state_add_stray_writer(Infer *c, CellKind kind) {
+void state_add_stray(Infer *c, CellKind kind, Stray stray) {
   State *state = c->state;
-  if (state->has_stray_writer[kind]) return;
-  state->has_stray_writer[kind] = true;
+  if (state->strays[kind] >= stray) return;
+  state->strays[kind] = (uint8_t)stray;
   for (size_t i = 0; i < state->cells.count; i++) {
     Cell *cell = state->cells.items[i];
     if (cell->kind != kind) continue;
     cell_abandon(c, cell);
-    if (!cell_is_variable(cell)) cell_open(c, cell);
+    if (stray == STRAY_FILLS && !cell_is_variable(cell)) cell_open(c, cell);
   }
 }

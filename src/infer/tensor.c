@@ -53,7 +53,7 @@ void tensor_forward(Tensor *to, Tensor *from) {
   to->is_fed = false;
   to->is_dead = own.is_dead;
   to->source = from->source ? from->source : from;
-  if (!can_hold_handle(to->dtype)) to->handle = NULL;
+  if (dtype_is_ref(from->dtype) && !can_hold_handle(to->dtype)) to->handle = NULL;
 }
 
 void tensor_resolve(Infer *c, Tensor *tensor) {

@@ -1,5 +1,6 @@
 #include "infer/variable.h"
 
+#include "infer/feeds.h"
 #include "infer/rule.h"
 
 /* Fields of tensorflow.OpDef.ArgDef and of its neighbours. */
@@ -37,7 +38,7 @@ static void resize(Infer *c, Cell *cell) {
 
 static Content fed_content(Infer *c, const Feed *feed, Content declared) {
   Content content = content_of_shape(declared.dtype, UNKNOWN_SHAPE);
-  if (feed->has_shape) content.shape = shape_of_declared(feed->shape);
+  if (feed->has_shape) content.shape = feed_shape(c, feed, NULL, ANY_SIZE, REASON_INPUT);
   if (feed->value.data) {
     Constant constant;
     const char *fault = constant_read(c->job, feed->value, &constant);
@@ -63,18 +64,16 @@ static Content fed_content(Infer *c, const Feed *feed, Content declared) {
 
 /* A feed of the handle gives what the variable holds as the run begins. */
 static void apply_feed(Infer *c, Cell *cell, int output) {
-  const Step *step = c->step;
-  if (step->scope->caller) return;
-  Edge edge = {(uint32_t)(step->node - step->scope->body->nodes), (uint32_t)output};
-  uint32_t index = int_map_get(c->job, &c->feed_of_tensor, edge_key(edge));
-  if (index == MAP_MISSING) return;
-  Content fed = fed_content(c, c->feeds.items[index].feed, *cell->declared.items);
+  const Feed *feed = feed_of(c, out_tensor(c, output));
+  if (!feed) return;
+  Content fed = fed_content(c, feed, *cell->declared.items);
   Resource *resource = cell->shared->resources[0];
   if (!resource->last_change) resource->now = (void *)contents_of_one(c, fed).items;
   if (cell->is_fed) return;
   cell->is_fed = true;
   if (shapes_are_same(fed.shape, cell->declared.items->shape)) return;
-  cell->declared = contents_of_one(c, content_of_shape(fed.dtype, fed.shape));
+  Content shape = content_shape_alone(fed);
+  cell->declared = contents_generalize(c, (Contents){&shape, 1}, (Kept){0});
   resize(c, cell);
 }
 
@@ -83,7 +82,7 @@ const Handle *variable_declare(Infer *c, Cell *cell, int output, DType dtype, Sh
   if (cell_claim(c, cell)) {
     cell->declared = contents_of_one(c, content);
   } else if (cell->maker->bytes.data != c->step->node->bytes.data || c->step->scope->caller) {
-    /* Each node that names the variable must be right about it, or else one of them is wrong. */
+    /* Nodes that name one variable each add to what is declared of it. */
     const Content *first = cell->declared.items;
     Contents declared = cell->declared;
     if (first->dtype != dtype) {
@@ -112,7 +111,7 @@ static Content read_one(Infer *c, Resource *resource, bool wants_value) {
   resource_rely(c, resource);
   Content content = content_refine(c, *now, any.shape);
   if (wants_value && !cell->is_aliased) return content;
-  return (Content){.dtype = content.dtype, .shape = content.shape, .bounds = content.bounds};
+  return content_shape_alone(content);
 }
 
 Content variable_read(Infer *c, const Handle *handle, bool wants_value) {
@@ -133,7 +132,7 @@ static void change(Infer *c, int input, const Content *value) {
   const Resource *resource = handle_resource(handle, kind);
   if (resource && is_weight(c, resource->cell)) return;
   if (resource && resource->cell->is_from_outside && state_timing(c) != RUNS_NEVER)
-    state_add_stray_writer(c, kind);
+    state_add_stray(c, kind, STRAY_CHANGES);
   /* What was read through a reference shares its buffer, so its elements change too. */
   for (int i = 0; handle_is_of(handle, CELL_REF_VARIABLE) && i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
@@ -150,9 +149,8 @@ void variable_assign(Infer *c, int input, Content value, bool may_resize) {
   for (int i = 0; is_variable(handle) && i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
     Shape declared = cell->declared.items->shape;
-    if (shapes_are_same(declared, value.shape) || value.dtype != cell->declared.items->dtype)
-      continue;
-    Content shape = {.dtype = value.dtype, .shape = value.shape, .bounds = value.bounds};
+    if (shapes_are_same(declared, value.shape)) continue;
+    Content shape = content_shape_alone(value);
     if (cell_hold(c, cell, (Contents){&shape, 1}) && cell->is_resized) cell_outgrown(c, cell);
     if (declared.rank != RANK_UNKNOWN && (may_resize || shapes_conflict(c, declared, value.shape)))
       resize(c, cell);
@@ -167,7 +165,7 @@ void variable_update(Infer *c, int input, const Dim *values, int count) {
     change(c, input, NULL);
     return;
   }
-  Content after = {.dtype = before->dtype, .shape = before->shape, .bounds = before->bounds};
+  Content after = content_shape_alone(*before);
   if (values) after.values = values, after.value_count = (uint16_t)count;
   change(c, input, &after);
 }
@@ -200,12 +198,16 @@ Tensor *state_read_reference(Infer *c, Tensor *reference) {
   bool wants_value = !takes_references(c->step->node->op);
   Content content = content_resolve(c, variable_read(c, handle, wants_value));
   bool has_value = content.tensor || content.values || content.array;
-  if (!has_value && !reference->values && !reference->source && shape_is_constant(content.shape) &&
-      shapes_are_same(content.shape, reference->shape))
+  /* Each reading of integers has its own symbols for them. */
+  if (!has_value && !dtype_is_integral(reference->dtype) && !reference->source &&
+      shape_is_constant(content.shape) && shapes_are_same(content.shape, reference->shape))
     return reference;
 
   Tensor *seen = NEW(c->job, Tensor, 1);
-  *seen = (Tensor){.dtype = reference->dtype, .step = reference->step, .obstacle = REASON_STATE};
+  *seen = (Tensor){.dtype = reference->dtype,
+                   .obstacle = REASON_STATE,
+                   .port = reference->port,
+                   .step = reference->step};
   Reason outer = c->reason;
   c->reason = REASON_STATE;
   content_give(c, seen, content);
