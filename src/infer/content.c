@@ -72,6 +72,21 @@ Content content_stack(Infer *c, const Content *rows, int count) {
   return whole;
 }
 
+Content content_stack_padded(Infer *c, const Content *rows, int count) {
+  Content any = content_shape_alone(rows[0]);
+  for (int i = 1; i < count; i++) any = content_join(c, any, content_shape_alone(rows[i]));
+  if (content_is_uniform(&any)) return content_stack(c, rows, count);
+  if (any.shape.rank == RANK_UNKNOWN) return any;
+  Dim *dims = dims_new(c, any.shape.rank);
+  for (int axis = 0; axis < any.shape.rank; axis++) {
+    dims[axis] = shape_axis(c, rows[0].shape, axis);
+    for (int i = 1; i < count; i++)
+      dims[axis] = dim_max(c, dims[axis], shape_axis(c, rows[i].shape, axis));
+  }
+  any.shape.dims = dims;
+  return content_of_rows(c, any, count, ANY_SIZE);
+}
+
 Range content_bound(Infer *c, const Content *content, int axis) {
   Dim size = content->shape.dims[axis];
   if (size == DIM_UNKNOWN) return content->bounds ? content->bounds[axis] : ANY_SIZE;
@@ -315,6 +330,18 @@ Contents contents_of_one(Infer *c, Content content) {
   Content *item = NEW_UNSET(c->job, Content, 1);
   *item = content;
   return (Contents){item, 1};
+}
+
+Contents contents_row(Infer *c, Contents whole, Dim row) {
+  Content *items = NEW_UNSET(c->job, Content, whole.count);
+  for (int i = 0; i < whole.count; i++) items[i] = content_row(c, whole.items[i], row);
+  return (Contents){items, whole.count};
+}
+
+Contents contents_of_rows(Infer *c, Contents row, Dim count, Range bound) {
+  Content *items = NEW_UNSET(c->job, Content, row.count);
+  for (int i = 0; i < row.count; i++) items[i] = content_of_rows(c, row.items[i], count, bound);
+  return (Contents){items, row.count};
 }
 
 Contents in_contents(Infer *c, int first, int count) {

@@ -37,6 +37,8 @@ Content content_row(Infer *c, Content whole, Dim row);
 Content content_of_rows(Infer *c, Content row, Dim count, Range bound);
 /* The one tensor whose rows these are. Demands that they have one shape. */
 Content content_stack(Infer *c, const Content *rows, int count);
+/* Likewise, with each row padded to the greatest size along each axis. */
+Content content_stack_padded(Infer *c, const Content *rows, int count);
 /* The same shapes, with any elements. */
 static inline Content content_shape_alone(Content content) {
   return (Content){.dtype = content.dtype, .shape = content.shape, .bounds = content.bounds};
@@ -73,6 +75,9 @@ bool contents_relax(Infer *c, Contents *into, Contents other);
 bool contents_merge(Infer *c, Contents *into, Contents other);
 
 Contents contents_of_one(Infer *c, Content content);
+/* As content_row and content_of_rows, for each component. */
+Contents contents_row(Infer *c, Contents whole, Dim row);
+Contents contents_of_rows(Infer *c, Contents row, Dim count, Range bound);
 
 /* For rules. */
 

@@ -2,11 +2,10 @@
 #include "infer/variable.h"
 
 #include "rules/arrays.h"
+#include "rules/resources.h"
 
 /* The shared_name that asks for a new variable at each run of the node. */
 #define ANONYMOUS_NAME "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-
-static const Handle *in_handle(const Infer *c, int input) { return in_tensor(c, input)->handle; }
 
 /* To the runtime, an empty name is a name like any other. Authors seldom mean that, so each node
  * keeps its own declaration, though no write to one is trusted to leave the others alone. */
