@@ -2,11 +2,9 @@
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS build
-RUN apt-get update && apt-get install -y --no-install-recommends \
-      cmake gcc libc6-dev libgrpc-dev libhttp-parser-dev libjansson-dev libprotobuf-c-dev \
-      libssl-dev libuv1-dev ninja-build node-dagre-layout pkg-config protobuf-c-compiler \
-      protobuf-compiler python3 zlib1g-dev
 WORKDIR /source
+COPY tests/checks/packages.sh ./
+RUN bash -ec 'source ./packages.sh; install_packages "${build_packages[@]}"'
 COPY CMakeLists.txt LICENSE ./
 COPY proto proto
 COPY src src
