@@ -28,6 +28,7 @@ static void hang_up_on_waiting(int listener) {
   if (count) log_event(LOG_ERROR, "out_of_descriptors", json_pack("{si}", "connections", count));
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int accept4(int listener, __SOCKADDR_ARG address, socklen_t *restrict size, int flags) {
   long connection = syscall(SYS_accept4, listener, address.__sockaddr__, size, flags);
   if (connection >= 0) return (int)connection;

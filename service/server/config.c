@@ -100,7 +100,7 @@ static bool parse_number(const Setting *setting, const char *text, size_t *numbe
   char *end;
   double value = strtod(text, &end);
   if (!digits || end != text + digits) return false;
-  while (unit->suffix && strcasecmp(unit->suffix, end)) unit++;
+  while (unit->suffix && strcasecmp(unit->suffix, end) != 0) unit++;
   value *= unit->factor;
   if (!unit->suffix || value < (double)setting->least || value > (double)setting->most)
     return false;

@@ -43,6 +43,11 @@ static void begin_transfer(Rpc *rpc, Transfer transfer) {
   watchdog_wake(rpc->server);
 }
 
+static double milliseconds(uint64_t nanoseconds) {
+  uint64_t whole_microseconds = nanoseconds / 1000;
+  return (double)whole_microseconds / 1e3;
+}
+
 static void log_call(const Rpc *rpc, uint64_t total_ns) {
   bool routine = !route_needs_worker(rpc->route) && !rpc->reason[0];
   LogLevel level = routine ? LOG_DEBUG : rpc->reason[0] ? LOG_WARNING : LOG_INFO;
@@ -53,9 +58,8 @@ static void log_call(const Rpc *rpc, uint64_t total_ns) {
                       route_name(rpc->route), "code", status_code_name(rpc->code), "reason",
                       rpc->reason[0] ? rpc->reason : NULL, "peer", log_text(peer), "request_bytes",
                       (json_int_t)rpc->bytes_in, "reply_bytes", (json_int_t)rpc->bytes_out,
-                      "queue_ms", (double)(rpc->queued_ns / 1000) / 1e3, "work_ms",
-                      (double)(rpc->worked_ns / 1000) / 1e3, "total_ms",
-                      (double)(total_ns / 1000) / 1e3));
+                      "queue_ms", milliseconds(rpc->queued_ns), "work_ms",
+                      milliseconds(rpc->worked_ns), "total_ms", milliseconds(total_ns)));
   gpr_free(peer);
 }
 

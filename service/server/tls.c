@@ -78,7 +78,7 @@ static void reload(Tls *tls) {
   } else {
     free_certificates(&read);
   }
-  if (problem.text[0] && strcmp(problem.text, tls->last_problem.text))
+  if (problem.text[0] && strcmp(problem.text, tls->last_problem.text) != 0)
     log_event(LOG_WARNING, "certificates_kept",
               json_pack("{so}", "reason", log_text(problem.text)));
   tls->last_problem = problem;
