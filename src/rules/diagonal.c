@@ -56,6 +56,7 @@ static Shape diagonals_of(Infer *c, Shape matrices, Band band) {
 }
 
 static void matrix_diag_part(Infer *c) {
+  if (in_count(c) > 2) in_value(c, 2);
   out_shape(c, 0, diagonals_of(c, in_shape_at_least(c, 0, 2), in_band(c, 1)));
 }
 

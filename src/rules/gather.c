@@ -49,16 +49,28 @@ static void gather_elements(Infer *c, int axis) {
     Dim index = indices.dims[i / inner % indices.count];
     int outer = i / inner / indices.count;
     if (!dim_is_constant(index)) {
-      /* Out of range, a GPU gives 0 where a CPU fails. */
       Range range = dim_range(c, index);
       if (range.min >= 0 && range.max < size) gathered[i] = dims_pick(c, params.dims, size, index);
       continue;
     }
-    require(c, index >= 0 && index < size, "index %s is out of range on axis %d, of size %d",
-            dim_text(c, index), axis, size);
+    if (index < 0 || index >= size) return;
     element_copy(gathered, i, params, (outer * size + (int)index) * inner + i % inner);
   }
   out_followed(c, 0, (Elements){gathered, count, params.width});
+}
+
+/* The kernel does not look at the indices if it has nothing to copy. */
+static void check_indices(Infer *c, Shape params, int axis) {
+  int count;
+  const int64_t *indices = in_constants(c, 1, &count);
+  for (int d = 0; indices && d < params.rank; d++)
+    if (d != axis && !dim_is_positive(c, params.dims[d])) return;
+  for (int i = 0; indices && i < count; i++) {
+    Condition inside = {CONDITION_AT_LEAST, params.dims[axis], dim_add(c, indices[i], 1)};
+    require(c, indices[i] >= 0 && assume(c, inside),
+            "index %s is out of range on axis %d, of size %s", dim_text(c, indices[i]), axis,
+            dim_text(c, params.dims[axis]));
+  }
 }
 
 static void gather(Infer *c) {
@@ -66,7 +78,9 @@ static void gather(Infer *c) {
   int64_t batch_dims = attr_int(c, ATTR_batch_dims);
   Shape params = in_shape_at_least(c, 0, 1);
   out_shape(c, 0, gather_shape(c, params, in_shape(c, 1), axis, batch_dims));
-  if (in_may_have_elements(c, 0) && batch_dims == 0 && params.rank > 0 && dim_is_constant(axis))
+  if (params.rank == RANK_UNKNOWN || !dim_is_constant(axis)) return;
+  if (in_tensor(c, 1)->values) check_indices(c, params, wrap_axis(c, axis, params.rank));
+  if (in_may_have_elements(c, 0) && batch_dims == 0)
     gather_elements(c, wrap_axis(c, axis, params.rank));
 }
 

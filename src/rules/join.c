@@ -47,13 +47,7 @@ void concat_inputs(Infer *c, int first, int count, int axis_input) {
   Dim axis = in_value(c, axis_input);
   int rank = in_common_rank(c, first, count);
   if (rank == RANK_UNKNOWN) return;
-  if (rank == 0) { /* The kernel joins scalars into a vector. */
-    require(c, assume(c, (Condition){CONDITION_EQUAL, axis, 0}), "a scalar has no axis");
-    for (int i = first; i < first + count; i++) in_part(c, i, 0);
-    out_vector(c, 0, count);
-    join_elements(c, first, count, 0);
-    return;
-  }
+  require(c, rank > 0, "scalars cannot be concatenated; Pack stacks them");
   axis = axis_wrap(c, axis, rank);
   Dim *out = out_dims(c, 0, rank);
   dims_copy(out, in_part(c, first, rank), rank);

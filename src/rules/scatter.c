@@ -30,10 +30,18 @@ void check_scatter_nd(Infer *c, Shape target, Shape indices, Shape updates) {
   }
 }
 
+/* Only the ops that update in place read a vector of indices as single numbers. */
+static Shape in_indices(Infer *c, int input) {
+  Shape indices = in_shape_at_least(c, input, 1);
+  if (indices.rank == 1 && rule_op(c) != OP_ScatterNdNonAliasingAdd)
+    require(c, !dim_is_positive(c, indices.dims[0]), "indices must have rank 2 or more");
+  return indices;
+}
+
 static void scatter_nd(Infer *c) {
   in_dims(c, 2, 1);
   Shape shape = in_as_shape(c, 2);
-  check_scatter_nd(c, shape, in_shape_at_least(c, 0, 1), in_shape_at_least(c, 1, 1));
+  check_scatter_nd(c, shape, in_indices(c, 0), in_shape_at_least(c, 1, 1));
   out_shape(c, 0, shape);
 }
 
@@ -57,7 +65,7 @@ static void scatter_vector_elements(Infer *c) {
 
 static void tensor_scatter(Infer *c) {
   Shape target = in_shape_at_least(c, 0, 1);
-  check_scatter_nd(c, target, in_shape_at_least(c, 1, 1), in_shape(c, 2));
+  check_scatter_nd(c, target, in_indices(c, 1), in_shape(c, 2));
   out_like(c, 0, 0);
   if (target.rank == 1 && dtype_is_integral(in_dtype(c, 0)) && in_dtype(c, 0) != DT_BOOL)
     scatter_vector_elements(c);
@@ -145,12 +153,22 @@ static void stitch_elements(Infer *c, int count, int length) {
   out_followed(c, 0, (Elements){values, total, 1});
 }
 
+/* With the shape of a row, the rank of either the indices or their data gives the other. */
+static void require_rows(Infer *c, int indices, int data, Shape row) {
+  Shape shape = in_shape_at_least(c, data, row.rank);
+  if (shape.rank != RANK_UNKNOWN) in_dims(c, indices, shape.rank - row.rank);
+  shape_unify(c, shape, shape_concat(c, in_shape(c, indices), row));
+}
+
 static void dynamic_stitch(Infer *c) {
   int count = in_count(c) / 2;
   Shape row = UNKNOWN_SHAPE;
   for (int i = 0; i < count; i++)
     row = shape_unify(c, row, in_shape_after(c, count + i, in_shape(c, i)));
   if (row.rank == RANK_UNKNOWN) return;
+  for (int i = 0; i < count; i++)
+    if (in_rank(c, count + i) == RANK_UNKNOWN || in_rank(c, i) == RANK_UNKNOWN)
+      require_rows(c, i, count + i, row);
   Dim length = stitched_length(c, count);
   out_shape(c, 0, shape_splice(c, row, 0, 0, shape_of_dims(1, &length)));
   if (dtype_is_integral(in_dtype(c, count)) && length > 0 && length <= MAX_VALUES)

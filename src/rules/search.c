@@ -13,7 +13,10 @@ static Dim nonzero_count(Infer *c) {
   return count;
 }
 
-static void where(Infer *c) { out_matrix(c, 0, nonzero_count(c), shape_rank(c, in_shape(c, 0))); }
+static void where(Infer *c) {
+  Dim rank = shape_rank(c, in_shape_at_least(c, 0, 1));
+  out_matrix(c, 0, nonzero_count(c), rank);
+}
 
 static void out_unique(Infer *c, Shape input, Dim axis) {
   Dim length = dims_pick(c, input.dims, input.rank, axis);

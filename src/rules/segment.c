@@ -36,6 +36,7 @@ static void sorted_segments(Infer *c) {
 }
 
 static void unsorted_segments(Infer *c) {
+  in_dims(c, 2, 0);
   out_rows(c, in_segment_count(c, 2), in_shape_after(c, 0, in_shape(c, 1)));
 }
 
@@ -45,12 +46,14 @@ static Dim in_index_count(Infer *c) {
 }
 
 static void sparse_segments(Infer *c) {
+  if (in_count(c) > 3) in_dims(c, 3, 0);
   in_index_count(c);
   out_rows(c, in_count(c) > 3 ? in_segment_count(c, 3) : count_from_ids(c, 2), in_row(c, 0));
 }
 
 /* The gradient has a row for each index that is used, and lists those. */
 static void sparse_segments_grad_v2(Infer *c) {
+  in_dims(c, 3, 0);
   Dim count = in_index_count(c), dense = in_segment_count(c, 3);
   Dim used = dim_fresh(c, 0, dim_min(c, count, dense));
   out_rows(c, used, in_row(c, 0));
@@ -66,6 +69,9 @@ static void check_weights(Infer *c) {
 
 static void bincount(Infer *c) {
   in_dims(c, 1, 0);
+  Dim weights = in_element_count(c, 2);
+  if (dim_is_positive(c, weights))
+    dim_unify_as(c, in_element_count(c, 0), weights, "the numbers of values and of weights");
   out_vector(c, 0, in_segment_count(c, 1));
 }
 

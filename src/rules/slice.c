@@ -66,22 +66,21 @@ typedef struct {
   bool open_begin, open_end;
 } Interval;
 
-/* `if_negative` where `index` counts from the end, else `otherwise`. */
-static Dim by_sign(Infer *c, Dim index, Dim if_negative, Dim otherwise) {
-  Range range = dim_range(c, index);
-  if (range.min >= 0) return otherwise;
-  return range.max < 0 ? if_negative : dim_select(c, dim_less(c, index, 0), if_negative, otherwise);
+/* A negative index counts from the end. */
+static Dim from_front(Infer *c, Dim index, Dim size) {
+  if (dim_is_natural(c, index)) return index;
+  return dim_add(c, index, dim_mul(c, size, dim_less(c, index, 0)));
 }
 
 /* A position on an axis of `size`, clipped from below alone, or from above alone. Clipping on the
  * other side would only lengthen expressions: a slice that starts past its end is empty anyway. */
 static Dim at_least(Infer *c, Dim index, Dim size, Dim least) {
-  if (dim_is_natural(c, index)) return index;
-  return by_sign(c, index, dim_max(c, dim_add(c, index, size), least), index);
+  return dim_is_natural(c, index) ? index : dim_max(c, from_front(c, index, size), least);
 }
 
 static Dim at_most(Infer *c, Dim index, Dim size, Dim most) {
-  return by_sign(c, index, dim_add(c, index, size), dim_min(c, index, most));
+  Dim position = from_front(c, index, size);
+  return dim_range(c, index).max < 0 ? position : dim_min(c, position, most);
 }
 
 static Dim steps_within(Infer *c, Dim distance, Dim stride) {
@@ -108,6 +107,17 @@ static Walk walk_backwards(Infer *c, Interval in, Dim size) {
   return (Walk){.start = start, .step = in.stride, .length = length};
 }
 
+/* Backwards, positions are clipped to [-1, size - 1] in place of [0, size]. */
+static Walk walk_either_way(Infer *c, Interval in, Dim size) {
+  Dim back = dim_less(c, in.stride, 0), least = dim_sub(c, 0, back), most = dim_sub(c, size, back);
+  Dim start = in.open_begin ? dim_select(c, back, dim_sub(c, size, 1), 0)
+                            : dim_min(c, at_least(c, in.begin, size, least), most);
+  Dim stop = in.open_end ? dim_select(c, back, -1, size)
+                         : dim_min(c, at_least(c, in.end, size, least), most);
+  Dim length = steps_within(c, dim_sub(c, stop, start), in.stride);
+  return (Walk){.start = start, .step = in.stride, .length = length};
+}
+
 static Walk walk_interval(Infer *c, Interval in, Dim size) {
   if (in.stride == 1 && (in.open_begin || in.begin == 0) && in.open_end)
     return (Walk){.step = 1, .length = size};
@@ -118,12 +128,7 @@ static Walk walk_interval(Infer *c, Interval in, Dim size) {
   Range strides = dim_range(c, in.stride);
   if (strides.min >= 0) return walk_forwards(c, in, size);
   if (strides.max <= 0) return walk_backwards(c, in, size);
-  Interval up = in, down = in;
-  up.stride = dim_max(c, in.stride, 1);
-  down.stride = dim_min(c, in.stride, -1);
-  Dim length = by_sign(c, in.stride, walk_backwards(c, down, size).length,
-                       walk_forwards(c, up, size).length);
-  return (Walk){.start = DIM_UNKNOWN, .step = in.stride, .length = length};
+  return walk_either_way(c, in, size);
 }
 
 static Walk walk_index(Infer *c, Dim index, Dim stride, Dim size, int axis) {
@@ -134,7 +139,7 @@ static Walk walk_index(Infer *c, Dim index, Dim stride, Dim size, int axis) {
                 assume(c, (Condition){CONDITION_AT_LEAST, dim_add(c, size, index), 0});
   require(c, inside, "index %s is out of range on axis %d, of size %s", dim_text(c, index), axis,
           dim_text(c, size));
-  walk.start = by_sign(c, index, dim_add(c, index, size), index);
+  walk.start = from_front(c, index, size);
   return walk;
 }
 

@@ -85,8 +85,13 @@ static void split_v(Infer *c) {
   Shape input = in_shape_at_least(c, 0, 1);
   dim_unify_as(c, in_dims(c, 1, 1)[0], out_count(c), "the length of size_splits and num_split");
   Dim axis = in_value(c, 2);
-  if (input.rank == RANK_UNKNOWN) return;
-  axis = axis_wrap(c, axis, input.rank);
+  if (input.rank != RANK_UNKNOWN) axis = axis_wrap(c, axis, input.rank);
+  if (out_count(c) == 1) {
+    if (input.rank != RANK_UNKNOWN && dim_is_constant(axis))
+      dim_unify_as(c, input.dims[axis], in_value(c, 1), "the size of the axis and of its one part");
+    out_forward(c, 0, 0);
+  }
+  if (input.rank == RANK_UNKNOWN || out_count(c) == 1) return;
   const Dim *sizes = split_sizes(c, dims_pick(c, input.dims, input.rank, axis));
   Dim start = 0;
   for (int i = 0; i < out_count(c); i++) {

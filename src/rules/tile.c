@@ -39,9 +39,7 @@ static void broadcast_to(Infer *c) {
   out_shape(c, 0, target);
   if (target.rank == RANK_UNKNOWN) return;
   Shape input = in_shape_of_rank(c, 0, 0, target.rank);
-  /* Nothing is checked if there is nothing to fill. */
-  for (int d = 0; d < target.rank; d++)
-    if (!dim_is_positive(c, target.dims[d])) return;
+
   for (int back = 1; back <= input.rank; back++)
     require_stretches(c, input.dims[input.rank - back], target.dims[target.rank - back]);
   if (in_may_have_elements(c, 0) && out_followed_count(c, 0))
