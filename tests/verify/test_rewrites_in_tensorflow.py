@@ -40,7 +40,7 @@ def outcomes(graph_def, feeds):
         for feed in feeds:
             try:
                 results.append(session.run("out:0", {"x:0": feed}).tolist())
-            except tf.errors.InvalidArgumentError:
+            except (tf.errors.InvalidArgumentError, ValueError):
                 results.append(None)
     return results
 
