@@ -53,13 +53,12 @@ static Dim wildcard_size(Infer *c, Shape input, const Dim *target, int rank, int
   factor(c, &f, input, target, rank, wildcard);
   Dim have = dims_product(c, f.have, f.have_count), want = dims_product(c, f.want, f.want_count);
   if (want == 1 && f.shared_zero == 1) return have;
-  if (f.shared_zero == 1 && dim_is_positive(c, want)) {
-    if (dim_is_constant(have) && dim_is_constant(want) && have % want)
+  if (f.shared_zero == 1 && (dim_is_positive(c, want) || dim_is_positive(c, have))) {
+    if (!assume(c, (Condition){CONDITION_AT_LEAST, want, 1}) ||
+        !assume(c, (Condition){CONDITION_EQUAL, dim_mod(c, have, want), 0}))
       refuse_target(c, input, target, rank);
-    return dim_divide_exactly(c, have, want, "the number of elements");
+    return dim_floor_div(c, have, want);
   }
-  if (f.shared_zero == 1 && dim_is_positive(c, have))
-    return dim_divide_exactly(c, have, want, "the number of elements");
   if (want == 0 && !assume(c, (Condition){CONDITION_EQUAL, dim_mul(c, have, f.shared_zero), 0}))
     refuse_target(c, input, target, rank);
 
