@@ -1,5 +1,8 @@
-/* Calls and control flow. The work is in infer/: Switch, Merge and Exit are run by its frames. */
+/* Calls and control flow. The work is in infer/: its frames stand in for the rules of Merge and Exit. */
+#include "infer/branch.h"
 #include "infer/call.h"
+#include "infer/join.h"
+#include "infer/loop.h"
 #include "infer/rule.h"
 #include "infer/state.h"
 
@@ -24,7 +27,77 @@ static void outer_argument(Infer *c) {
 
 static void outer_result(Infer *c) { state_escape(c, in_tensor(c, 0)->handle); }
 
+static void pass_on(Infer *c) { out_forward(c, 0, 0); }
+
+static void switch_data(Infer *c) {
+  in_dims(c, 1, 0);
+  for (int i = 0; i < out_count(c); i++) out_forward(c, i, 0);
+}
+
+/* What an untaken branch returns in place of a tensor. The kernel makes unknown sizes 0. */
+static void fake_param(Infer *c) {
+  Shape declared = attr_shape(c, ATTR_shape);
+  int rank = declared.rank == RANK_UNKNOWN ? 0 : declared.rank;
+  Dim *dims = out_dims(c, 0, rank);
+  for (int axis = 0; axis < rank; axis++)
+    dims[axis] = declared.dims[axis] == DIM_UNKNOWN ? 0 : declared.dims[axis];
+}
+
+/* The index of the device that runs it, or the number of names if it is none of them. */
+static void device_index(Infer *c) {
+  int count;
+  out_scalar(c, 0);
+  *out_values(c, 0, &count) = value_symbol(
+      c, out_tensor(c, 0), 0, (Range){0, attr_spans(c, ATTR_device_names).count}, REASON_EXTERNAL);
+}
+
+static void ref_select(Infer *c) {
+  static const Outcome nothing_learned = {.truth = DIM_UNKNOWN};
+  Dim index = in_scalar(c, 0);
+  int count = in_count(c) - 1;
+  require_at_least(c, index, 0, "the index");
+  require_at_most(c, index, count - 1, "the index");
+  if (dim_is_constant(index)) {
+    out_forward(c, 0, 1 + (int)index);
+    return;
+  }
+  const Outcome **outcomes = SCRATCH(c, const Outcome *, count);
+  for (int i = 0; i < count; i++) outcomes[i] = &nothing_learned;
+  join_tensors(&(Join){.c = c, .outcomes = outcomes, .count = count, .reason = REASON_BRANCH},
+               out_tensor(c, 0), c->step->inputs + 1);
+}
+
 static const Rule rules[] = {
+    {OP_If, .shape = branch_if},
+    {OP_StatelessIf, .shape = branch_if},
+    {OP__If, .shape = branch_if},
+    {OP_XlaIf, .shape = branch_if},
+    {OP_Case, .shape = branch_case},
+    {OP_StatelessCase, .shape = branch_case},
+    {OP_While, .shape = loop_while},
+    {OP_StatelessWhile, .shape = loop_while},
+    {OP__While, .shape = loop_while},
+    {OP_XlaWhile, .shape = loop_while},
+    {OP_For, .shape = loop_for},
+    {OP_FakeParam, .shape = fake_param, .reason = REASON_BRANCH},
+    {OP_DeviceIndex, .shape = device_index, .reason = REASON_EXTERNAL},
+
+    {OP_Switch, .shape = switch_data},
+    {OP_RefSwitch, .shape = switch_data},
+    {OP__SwitchN, .shape = switch_data},
+    {OP_Merge, .reason = REASON_BRANCH},
+    {OP_RefMerge, .reason = REASON_BRANCH},
+    {OP__XlaMerge, .reason = REASON_BRANCH},
+    {OP_Enter, .shape = pass_on},
+    {OP_RefEnter, .shape = pass_on},
+    {OP_Exit, .shape = pass_on},
+    {OP_RefExit, .shape = pass_on},
+    {OP_NextIteration, .shape = pass_on},
+    {OP_RefNextIteration, .shape = pass_on},
+    {OP_LoopCond, .shape = pass_on},
+    {OP_ControlTrigger, .shape = scalar_outputs},
+    {OP_RefSelect, .shape = ref_select, .reason = REASON_BRANCH},
+
     {OP_PartitionedCall, .shape = partitioned_call},
     {OP_StatefulPartitionedCall, .shape = partitioned_call},
     {OP_RemoteCall, .shape = remote_call},

@@ -1,0 +1,44 @@
+/* Follows a plan's guards: which hold, and what is learned under each. */
+#ifndef SHAPED_INFER_GUARDS_H
+#define SHAPED_INFER_GUARDS_H
+
+#include "infer/choice.h"
+#include "infer/flow.h"
+#include "infer/join.h"
+#include "infer/plan.h"
+
+typedef enum { NEVER_HOLDS, MAY_HOLD, ALWAYS_HOLDS } Holding;
+
+typedef struct {
+  Holding locally; /* Where its parent holds. */
+  Holding holding; /* In an iteration of its frame. */
+  bool has_failed;
+  Choice choice;   /* Kept by the first arm. */
+  Outcome outcome; /* Of an arm. */
+  Aside aside;     /* While it is open. */
+  uint32_t opened_at;
+} GuardState;
+
+/* One v1 body, being inferred. */
+typedef struct {
+  Infer *c;
+  const Run *run;
+  const Plan *plan;
+  GuardState *guards;
+  struct FrameState *frames;
+} Walk;
+
+/* Decides the arms of the Switch that `step` is of. */
+void guards_decide(Walk *walk, const Step *step, uint32_t first_arm);
+
+/* `at` is the index of the action. */
+void guard_open(Walk *walk, uint32_t guard, uint32_t at);
+void guard_close(Walk *walk, uint32_t guard, uint32_t at);
+
+/* Resolves the steps of these actions. */
+void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end);
+
+/* The rule of a Merge that closes no loop. Its context is the Walk. */
+void guards_merge(Infer *c, void *walk);
+
+#endif
