@@ -1,5 +1,19 @@
-#include "engine/call.h"
+#include "analyze/batchable.h"
+#include "engine/analysis.h"
+
+enum { DEFAULT_MAX_BATCH_SIZE = 8 };
 
 void answer_batchable(Call *call) {
-  job_fail(call->job, STATUS_UNIMPLEMENTED, "this method is not implemented");
+  const Request *request = embedded_request(call, 1);
+  uint32_t max_batch_size = (uint32_t)wire_find_varint(call->request, 2);
+  Batchability answer = batchability(call->job, program_open(call, request), request);
+  const Space *space = answer.space;
+  Buffer *out = &call->reply;
+  write_integer(out, 1, answer.verdict);
+  write_text(out, 2, answer.step ? step_path(space->c, answer.step) : NULL);
+  write_text(out, 3, answer.reason);
+  write_endpoints(out, 4, space, &space->inputs);
+  write_endpoints(out, 5, space, &space->outputs);
+  write_string(out, 6,
+               triton_config(&answer, max_batch_size ? max_batch_size : DEFAULT_MAX_BATCH_SIZE));
 }

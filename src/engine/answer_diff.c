@@ -1,5 +1,15 @@
-#include "engine/call.h"
+#include "analyze/diff.h"
+#include "engine/analysis.h"
+
+static Version open_version(Call *call, uint32_t number) {
+  const Request *request = embedded_request(call, number);
+  return (Version){program_open(call, request), request};
+}
 
 void answer_diff(Call *call) {
-  job_fail(call->job, STATUS_UNIMPLEMENTED, "this method is not implemented");
+  Version old_version = open_version(call, 1), new_version = open_version(call, 2);
+  Difference answer = diff_versions(call->job, old_version, new_version);
+  write_integer(&call->reply, 1, answer.verdict);
+  write_text(&call->reply, 2, answer.reason);
+  write_point(&call->reply, 3, answer.old_space, answer.counterexample);
 }

@@ -35,6 +35,12 @@ Span binding_attr(const Binding *binding, Span name);
 void node_set_fault(Job *job, Node *node, const char *format, ...) PRINTF_LIKE(3, 4);
 int64_t node_args_length(const Node *node, const ArgDef *args, int count);
 
+/* An AttrValue of an int or a type. */
+Span number_attr(Job *job, AttrKind kind, uint64_t number);
+void node_lacks_attr(Job *job, Node *node, int slot);
+/* Sets the missing attrs that give the length of a list of inputs. */
+void node_imply_lengths(Job *job, Node *node);
+
 /* Appends to `edges` the tensors that an input's or a result's name stands for, if any. */
 bool link_name(BodyReader *reader, Span name);
 /* Sets the node's inputs. Unless `is_final`, it gives up at a name that leads nowhere yet. */

@@ -1,6 +1,5 @@
 /* Reads a FunctionDef's body: arguments, nodes and results. */
 #include "graph/body_reader.h"
-#include "wire/writer.h"
 
 enum { FUNCTION_NODE = 3, FUNCTION_RET, FUNCTION_CONTROL_RET = 6 };
 
@@ -23,12 +22,6 @@ static Node bound_signature(BodyReader *reader) {
     reader->used_binding = true;
   }
   return call;
-}
-
-static Span number_attr(Job *job, AttrKind kind, uint64_t number) {
-  char *bytes = NEW_UNSET(job, char, 1 + varint_size(number));
-  bytes[0] = (char)VARINT_FIELD(kind);
-  return (Span){bytes, (size_t)(store_varint(bytes + 1, number) - bytes)};
 }
 
 static void add_argument(BodyReader *reader, Span name, DType dtype) {

@@ -21,6 +21,8 @@ typedef struct {
   const char *fault; /* Why it cannot run, if that shows without inference: a dangling input... */
   int input_count, control_count, output_count;
   bool has_shape_hints; /* It has _output_shapes. */
+  uint16_t
+      missing_attr; /* The slot, plus 1, of one that its inputs imply: an error, but no fault. */
 } Node;
 
 /* The graph itself, or a function's body. A function's arguments are its first nodes, of op _Arg.

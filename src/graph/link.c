@@ -149,6 +149,7 @@ bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final) {
   node->input_count = (int)data_count;
   node->control_count = (int)(reader->edges.count - data_count);
 
+  if (node->missing_attr || node->op->id == OP__FusedConv2D) node_imply_lengths(reader->job, node);
   int64_t expected = node_args_length(node, node->op->inputs, node->op->input_count);
   if (expected != node->input_count && !node->op->is_undeclared)
     node_set_fault(reader->job, node, "it takes %lld input%s, but has %d", (long long)expected,

@@ -125,9 +125,7 @@ static void bind_attrs(BodyReader *reader, Node *node) {
   }
 
   for (int slot = 0; slot < op->attr_count; slot++)
-    if (!node->attrs[slot].data)
-      node_set_fault(reader->job, node, "the attr %.*s is missing",
-                     SPAN_ARGS(op->attrs[slot].name));
+    if (!node->attrs[slot].data) node_lacks_attr(reader->job, node, slot);
 }
 
 static void count_outputs(Job *job, Node *node) {

@@ -6,6 +6,7 @@
 #include "infer/scope.h"
 #include "infer/state.h"
 #include "infer/step.h"
+#include "infer/text.h"
 
 void scope_walk(Scope *scope, void (*visit)(void *context, Scope *scope), void *context) {
   visit(context, scope);
@@ -27,25 +28,39 @@ static void settle_scope(void *context, Scope *scope) {
   if (checks_hints && scope->binding) hints_check_arguments(c, scope);
 }
 
-Infer *infer(Job *job, const Program *program, const Request *request, bool dynamic) {
+/* Signatures often share their inputs' names, and the chosen one gets them plain. */
+static void name_input_sizes(Infer *c) {
+  Endpoints inputs = interface_inputs(c);
+  for (size_t i = 0; i < inputs.count; i++)
+    shape_text(c, scope_tensor(c->root, inputs.items[i].tensor)->shape);
+}
+
+static Infer *run(Job *job, Algebra *algebra, const Program *program, const Request *request,
+                  bool dynamic) {
   Infer *c = NEW(job, Infer, 1);
-  *c = (Infer){.job = job,
-               .algebra = algebra_new(job),
-               .program = program,
-               .request = request,
-               .dynamic = dynamic};
+  *c = (Infer){
+      .job = job, .algebra = algebra, .program = program, .request = request, .dynamic = dynamic};
   interface_bind(c);
   compute_begin(c);
 
-  FactMark no_facts = facts_mark(c->algebra);
+  c->no_facts = facts_mark(c->algebra);
   do {
-    facts_roll_back(c->algebra, no_facts);
+    facts_roll_back(c->algebra, c->no_facts);
     c->named_sizes = c->symbol_names = (NameMap){0};
     c->steps_taken = 0;
     state_begin_pass(c);
     scope_infer_root(c);
   } while (!state_is_settled(c));
 
+  if (c->signature) name_input_sizes(c);
   scope_walk(c->root, settle_scope, c);
   return c;
+}
+
+Infer *infer(Job *job, const Program *program, const Request *request, bool dynamic) {
+  return run(job, algebra_new(job), program, request, dynamic);
+}
+
+Infer *infer_in(Job *job, Algebra *algebra, const Program *program, const Request *request) {
+  return run(job, algebra, program, request, false);
 }

@@ -152,6 +152,7 @@ struct Infer {
   VECTOR(Dim) named_symbols;
 
   Scope *root;
+  FactMark no_facts;  /* As things stood before this inference. */
   size_t steps_taken; /* Against options.max_steps. */
   IntMap element_symbols;
   NameMap symbol_names; /* Each to an index into `name_suffixes`: the last one tried after it. */
@@ -175,6 +176,8 @@ static inline uint64_t edge_key(Edge edge) { return (uint64_t)edge.node << 32 | 
 /* Infers the whole program. On return every tensor is resolved, and the facts are the root's.
  * Fails the job if a feed, a fetch or the signature names nothing. */
 Infer *infer(Job *job, const Program *program, const Request *request, bool dynamic);
+/* Statically, in an algebra that others use too, so that their sizes can be compared. */
+Infer *infer_in(Job *job, Algebra *algebra, const Program *program, const Request *request);
 
 static inline Tensor *scope_tensor(const Scope *scope, Edge edge) {
   return &scope->steps[edge.node]->outputs[edge.port];

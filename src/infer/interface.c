@@ -149,16 +149,26 @@ Endpoints interface_inputs(const Infer *c) {
   return found;
 }
 
-/* A node without inputs is no result, even if nothing reads it: it is a leftover. */
+/* Of a graph with inputs, only what depends on those is a result: the rest sets up variables. */
 static Endpoints unread_tensors(const Infer *c) {
   const Body *body = root_body(c);
   bool *is_read = NEW(c->job, bool, body->node_count);
-  for (const Node *node = body->nodes; node < body->nodes + body->node_count; node++)
-    for (int i = 0; i < node->input_count + node->control_count; i++)
-      if (node->inputs[i].node != NO_NODE) is_read[node->inputs[i].node] = true;
+  bool *depends = NEW(c->job, bool, body->node_count), has_inputs = c->feeds.count > 0;
+  for (size_t i = 0; i < c->feeds.count; i++) depends[c->feeds.items[i].tensor.node] = true;
+  for (uint32_t k = 0; k < body->node_count; k++) {
+    uint32_t index = body->order[k];
+    const Node *node = &body->nodes[index];
+    if (op_is_placeholder(node->op->id)) has_inputs = depends[index] = true;
+    for (int i = 0; i < node->input_count + node->control_count; i++) {
+      if (node->inputs[i].node == NO_NODE) continue;
+      is_read[node->inputs[i].node] = true;
+      depends[index] |= depends[node->inputs[i].node];
+    }
+  }
   Endpoints found = {0};
   for (uint32_t node = 0; node < body->node_count; node++)
-    if (!is_read[node] && body->nodes[node].input_count) add_outputs_of(c, &found, node);
+    if (!is_read[node] && body->nodes[node].input_count && (depends[node] || !has_inputs))
+      add_outputs_of(c, &found, node);
   return found;
 }
 

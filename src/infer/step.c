@@ -183,8 +183,27 @@ static void fail_outputs(Infer *c) {
   }
 }
 
+/* Gives the outputs the dtypes that a missing type attr would have. */
+static void report_missing_attr(Infer *c) {
+  const OpDef *op = c->step->node->op;
+  report_error(c, "the attr %.*s is missing",
+               SPAN_ARGS(op->attrs[c->step->node->missing_attr - 1].name));
+  for (int out = 0; out < op->output_count; out++) {
+    for (int in = 0; in < op->input_count; in++) {
+      Ports from = in_ports(c, in), to = out_ports(c, out);
+      if (op->outputs[out].type_slot == NO_SLOT ||
+          op->outputs[out].type_slot != op->inputs[in].type_slot || !from.count ||
+          !in_tensor(c, from.first))
+        continue;
+      for (int port = to.first; port < to.first + to.count; port++)
+        if (!out_tensor(c, port)->dtype) out_tensor(c, port)->dtype = in_dtype(c, from.first);
+    }
+  }
+}
+
 static void infer_outputs(Infer *c, void (*shape)(Infer *c, void *context), void *context) {
   const Node *node = c->step->node;
+  if (node->missing_attr) report_missing_attr(c);
   admit_inputs(c);
   bool is_unknown = !shape && !node->op->function && !c->rule->op;
   if (shape)

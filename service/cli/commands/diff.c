@@ -1,0 +1,29 @@
+#include "cli/verdict.h"
+
+static ExitStatus run(Cli *cli) {
+  Shaped__V1__DiffRequest request = SHAPED__V1__DIFF_REQUEST__INIT;
+  request.old_graph = cli_infer_request(cli, cli->operands[0]);
+  request.new_graph = cli_infer_request(cli, cli->operands[1]);
+  Shaped__V1__DiffResponse *reply = cli_call(cli, METHOD_DIFF, &request);
+  ExitStatus status = verdict_status(reply->verdict);
+  if (print_json_if_asked(cli, reply)) return status;
+
+  if (status == EXIT_FINE)
+    print_line(cli, "a drop-in: it accepts every old input, and gives the same dtypes and shapes");
+  else
+    print_line(cli, "%s: %s", status == EXIT_FINDING ? "not a drop-in" : "cannot tell",
+               reply->reason);
+  if (reply->counterexample)
+    print_line(cli, "counterexample: %s", format_feeds(cli, reply->counterexample));
+  return status;
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .operands = "OLD NEW",
+    .summary = "Say whether a new version of a graph is a drop-in for the old one.",
+    .details =
+        "Inputs and outputs are matched by name. Feeds, fetches and the signature apply to both.",
+    .shared = OPTIONS_FOR_GRAPH,
+    .run = run,
+};

@@ -1,0 +1,15 @@
+/* What the commands that answer a question share. */
+#ifndef SHAPED_CLI_VERDICT_H
+#define SHAPED_CLI_VERDICT_H
+
+#include "cli/print.h"
+
+ExitStatus verdict_status(Shaped__V1__Verdict verdict);
+
+/* "x=1,4,4,3 y=1", as --feed takes each. */
+const char *format_feeds(Cli *cli, const Shaped__V1__InputShapes *shapes);
+
+/* A heading and a row for each tensor. */
+void add_shapes(Table *table, const char *heading, const Shaped__V1__InputShapes *shapes);
+
+#endif

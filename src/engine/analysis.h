@@ -1,0 +1,20 @@
+/* What the analyses' answers share. */
+#ifndef SHAPED_ENGINE_ANALYSIS_H
+#define SHAPED_ENGINE_ANALYSIS_H
+
+#include "analyze/space.h"
+#include "engine/program.h"
+#include "wire/writer.h"
+
+/* The InferRequest in a field of the call's request. */
+const Request *embedded_request(Call *call, uint32_t number);
+
+/* Nothing is written for NULL. */
+void write_text(Buffer *out, uint32_t number, const char *text);
+
+/* An InputShapes, of tensors as they were inferred. */
+void write_endpoints(Buffer *out, uint32_t number, const Space *space, const Endpoints *endpoints);
+/* An InputShapes, of the inputs at a point. Nothing is written for NULL. */
+void write_point(Buffer *out, uint32_t number, const Space *space, const int64_t *point);
+
+#endif
