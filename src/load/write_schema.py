@@ -1,6 +1,7 @@
 """Prints schema.txt: every message and enum that a SavedModel can hold. It needs TensorFlow."""
 
 import importlib
+import operator
 from typing import Any
 
 SCALARS = {
@@ -27,7 +28,7 @@ def describe(descriptor: Any, found: dict[str, list[str]]) -> str:
         found[name] = [f"enum {name}"] + [f"  {v.number} {v.name}" for v in descriptor.values]
         return name
     found[name] = [f"{'map' if descriptor.GetOptions().map_entry else 'message'} {name}"]
-    for field in sorted(descriptor.fields, key=lambda field: field.number):
+    for field in sorted(descriptor.fields, key=operator.attrgetter("number")):
         named = field.message_type or field.enum_type
         kind = describe(named, found) if named else SCALARS[field.type]
         repeated = "[]" if field.label == field.LABEL_REPEATED else ""

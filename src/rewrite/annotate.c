@@ -120,7 +120,11 @@ Annotation annotate(Buffer *out, uint32_t number, const Program *program, const 
   Job *job = out->job;
   check_rewritable(job, &program->model);
   Annotator a = {job, program->graph, NEW(job, NodeShapes *, body_count(program->graph))};
-  a.covered = survey(job, program, request, (Surveyor){.visit = add_scope, .context = &a});
+  /* What one signature demands of a tensor must not be written where another would meet it. */
+  Request general = *request;
+  general.options.local_facts =
+      program->model.signature_count > 1 && !request->signature.size && !request->fetches.count;
+  a.covered = survey(job, program, &general, (Surveyor){.visit = add_scope, .context = &a});
   splice_model(out, number, program, &(Editor){&a, write_node});
   for (uint32_t i = 0; i < a.graph->function_count; i++)
     a.result.untouched_functions += !a.covered[i];

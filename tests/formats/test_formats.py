@@ -252,6 +252,30 @@ def test_limits_are_refused_by_name(tmp_path):
     assert "bytes of memory" in limited(objects, "--max-memory-bytes", "10M")
 
 
+def test_a_rank_past_the_limit_spoils_only_its_node(server):
+    g = Graph()
+    g.Placeholder(name="most", dtype="float32", shape=[1] * 254)
+    g.Placeholder(name="more", dtype="float32", shape=[1] * 255)
+    answer = ask(server, g.serialize())
+    assert list(answer.errors) == ["more"]
+    assert "254" in answer.errors["more"]
+
+
+def test_deeply_nested_binary_is_refused(server):
+    value = b""
+    for _ in range(2000):
+        value = wire.field(10, wire.field(1, "f") + wire.entries(2, {"f": value}))
+    node = wire.field(1, "a") + wire.field(2, "NoOp") + wire.entries(5, {"f": value})
+    library = wire.field(2, wire.field(1, wire.field(1, wire.field(1, "f"))))
+    with pytest.raises(grpc.RpcError, match="more than 100 deep"):
+        server.call("Annotate", pb.AnnotateRequest(infer=request(wire.field(1, node) + library)))
+    info = wire.field(1, "x:0")
+    for _ in range(2000):
+        info = wire.field(5, wire.field(2, info))
+    meta = meta_graph(product(), signatures={"s": ({"x": info}, {})})
+    assert "more than 100 deep" in refusal(server, meta)
+
+
 def test_weights_are_not_copied(tmp_path):
     g = Graph()
     weights = (

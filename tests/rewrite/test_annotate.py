@@ -47,6 +47,22 @@ def test_feeds_set_placeholders(server):
     assert (answer["y"], answer["other"], answer.warnings) == ("float32[?, 4]", "float32[?]", {})
 
 
+def test_one_signature_does_not_narrow_anothers_input(server):
+    g = Graph()
+    x = g.input("x", "float32[?, ?]")
+    g.MatMul(x, g.zeros("float32[3, 4]"), name="product")
+    g.Relu(x, name="any")
+    signatures = {"serving_default": ({"x": "x:0"}, {"y": "product:0"})}
+
+    def shape_of_x():
+        meta = meta_graph(g.serialize(), signatures=signatures)
+        return attr_of(value(annotate(server, meta).graph, 2), "x")
+
+    assert shape_of_x() == shapes([-1, 3])
+    signatures["other"] = ({"x": "x:0"}, {"y": "any:0"})
+    assert shape_of_x() == shapes([-1, -1])
+
+
 def test_a_body_gets_what_its_calls_share(server):
     g = Graph()
     f = g.function("f", a="float32")

@@ -3,6 +3,7 @@
 import grpc
 import pytest
 from support import program
+from support.graphs import Graph
 from support.program import pb
 
 
@@ -61,3 +62,13 @@ def test_refusals(server, operand, rest, message):
 )
 def test_a_refusal_is_not_bad_usage(shape, status):
     assert program.run("reshape", shape, 4).returncode == status
+
+
+def test_a_bound_survives_a_reshape_in_a_graph():
+    g = Graph()
+    x = g.input("x", "bool[2, 2]")
+    g.Reshape(g.Where(x), [-1], name="flat")
+    done = program.run("infer", "-", "--xla", stdin=g.serialize())
+    (row,) = [line for line in done.stdout.splitlines() if "Reshape" in line]
+    assert "s64" in row
+    assert "[<=8]" in row
