@@ -363,7 +363,8 @@ Contents attr_contents(Infer *c, AttrId dtypes_id, AttrId shapes_id) {
 }
 
 Contents with_declared_outputs(Infer *c, Contents inferred) {
-  Contents declared = attr_contents(c, ATTR_output_types, ATTR_output_shapes);
+  AttrId dtypes = attr_exists(c, ATTR_output_types) ? ATTR_output_types : ATTR_Toutput_types;
+  Contents declared = attr_contents(c, dtypes, ATTR_output_shapes);
   if (declared.count == 0) return inferred;
   if (declared.count != inferred.count) return declared;
   Content *items = NEW_UNSET(c->job, Content, declared.count);
