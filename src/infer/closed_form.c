@@ -68,10 +68,24 @@ static Moment moment_after(const Invariant *loop, Dim trips) {
   return moment;
 }
 
+/* `start + k * slope` in iteration k. Both are DIM_UNKNOWN for anything that is not of that form.
+ */
+typedef struct {
+  Dim start, slope;
+} Line;
+
+static Line line_of(const Invariant *loop, Dim d) {
+  Infer *c = loop->c;
+  Dim k = expr_new_symbol(c->algebra, ANY_SIZE, REASON_LOOP);
+  Dim start = exported(loop, at_moment(moment_after(loop, 0), d));
+  Dim slope = exported(loop, dim_sub(c, at_moment(moment_after(loop, 1), d), start));
+  bool is_line = slope != DIM_UNKNOWN &&
+                 at_moment(moment_after(loop, k), d) == dim_add(c, start, dim_mul(c, slope, k));
+  return is_line ? (Line){start, slope} : (Line){DIM_UNKNOWN, DIM_UNKNOWN};
+}
+
 /* The trips that the conditions allow, as they are gathered. */
 typedef struct {
-  Moment first, second, any;
-  Dim any_trips;
   Dim least; /* Of the limits so far; DIM_UNKNOWN if there is none. */
   Dim gate;  /* 0 if a condition that never turns false is so from the start. */
 } Count;
@@ -83,12 +97,9 @@ static void limit_trips(Infer *c, Count *count, Dim limit) {
 /* False unless the two sides of `condition` draw together, or apart, at a steady pace. */
 static bool count_condition(const Invariant *loop, Count *count, Condition condition) {
   Infer *c = loop->c;
-  Dim gap = dim_sub(c, condition.a, condition.b);
-  Dim start = exported(loop, at_moment(count->first, gap));
-  Dim pace = exported(loop, dim_sub(c, start, at_moment(count->second, gap)));
-  if (pace == DIM_UNKNOWN ||
-      at_moment(count->any, gap) != dim_sub(c, start, dim_mul(c, pace, count->any_trips)))
-    return false;
+  Line gap = line_of(loop, dim_sub(c, condition.a, condition.b));
+  if (gap.slope == DIM_UNKNOWN) return false;
+  Dim start = gap.start, pace = dim_sub(c, 0, gap.slope);
 
   Range paces = dim_range(c, pace);
   if (condition.kind == CONDITION_AT_LEAST && paces.min >= 1) {
@@ -112,9 +123,7 @@ static bool count_condition(const Invariant *loop, Count *count, Condition condi
 
 static void count_trips(Invariant *loop) {
   Infer *c = loop->c;
-  Dim any_trips = expr_new_symbol(c->algebra, ANY_SIZE, REASON_LOOP);
-  Count count = {moment_after(loop, 0), moment_after(loop, 1), moment_after(loop, any_trips),
-                 any_trips,             DIM_UNKNOWN,           1};
+  Count count = {DIM_UNKNOWN, 1};
   bool is_exact = loop->conditions.count > 0;
   for (size_t i = 0; i < loop->conditions.count; i++)
     is_exact &= count_condition(loop, &count, loop->conditions.items[i]);
@@ -160,15 +169,44 @@ static Dim final_if_drained(const Invariant *loop, const Slot *slot) {
 /* Such as the last value of a counter: it follows from slots that grow steadily. */
 static Dim final_if_derived(const Invariant *loop, const Slot *slot) {
   Infer *c = loop->c;
-  if (loop->trips == DIM_UNKNOWN) return DIM_UNKNOWN;
   Moment last = moment_after(loop, dim_sub(c, loop->trips, 1));
-  return dim_select(c, loop->is_entered, exported(loop, at_moment(last, slot->next)), slot->initial);
+  return dim_select(c, loop->is_entered, exported(loop, at_moment(last, slot->next)),
+                    slot->initial);
+}
+
+/* Such as rows added by an inner loop that counts to the outer one's counter. */
+static Dim final_if_accelerating(const Invariant *loop, const Slot *slot) {
+  Infer *c = loop->c;
+  Line step = line_of(loop, dim_sub(c, slot->next, slot->before));
+  Dim pairs = dim_floor_div(c, dim_mul(c, loop->trips, dim_sub(c, loop->trips, 1)), 2);
+  return dim_add(c, slot->initial,
+                 dim_add(c, dim_mul(c, step.start, loop->trips), dim_mul(c, step.slope, pairs)));
+}
+
+/* Such as the length of an array that grows to hold each index that is written. */
+static Dim final_if_raised(const Invariant *loop, const Slot *slot) {
+  Infer *c = loop->c;
+  Moment empty = moment_new(loop);
+  empty.values[leader_index(loop, slot->current)] = 0;
+  Dim floor = at_moment(empty, slot->next);
+  if (slot->range.min < 0 || !dim_known_equal(c, slot->next, dim_max(c, slot->current, floor)))
+    return DIM_UNKNOWN;
+  Line line = line_of(loop, floor);
+  Dim last = dim_add(c, line.start, dim_mul(c, line.slope, dim_sub(c, loop->trips, 1)));
+  if (dim_range(c, line.slope).min < 0) return DIM_UNKNOWN;
+  /* Without a trip, `last` is one step before the start. */
+  bool covers_no_trip = dim_known_at_least(c, slot->initial, dim_sub(c, line.start, line.slope));
+  return dim_select(c, covers_no_trip ? 1 : loop->is_entered, dim_max(c, slot->initial, last),
+                    slot->initial);
 }
 
 static Dim final_of(const Invariant *loop, const Slot *slot) {
   if (step_of(loop, slot) == 0) return slot->initial;
   Dim final = after_steps(loop, slot, loop->trips);
   if (final == DIM_UNKNOWN) final = final_if_settled(loop, slot);
+  if (loop->trips == DIM_UNKNOWN) return exported(loop, final);
+  if (final == DIM_UNKNOWN) final = final_if_accelerating(loop, slot);
+  if (final == DIM_UNKNOWN) final = final_if_raised(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_swapped(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_drained(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_derived(loop, slot);
@@ -255,7 +293,8 @@ static Dim final_dim(Invariant *loop, uint32_t index, const Tensor *out, int at,
     slot->final = unwrapped(after_steps(loop, slot, loop->counted_trips));
   if (slot->final != DIM_UNKNOWN) return facts_resolve(c->algebra, slot->final);
 
-  slot->final = (of_value ? value_symbol : size_symbol)(c, out, at, final_range(loop, slot), c->reason);
+  slot->final =
+      (of_value ? value_symbol : size_symbol)(c, out, at, final_range(loop, slot), c->reason);
   if (is_count && step_of(loop, slot) == 1 && dim_is_constant(slot->initial))
     loop->counted_trips = dim_sub(c, slot->final, slot->initial);
   return slot->final;
@@ -282,16 +321,16 @@ static void give_changed(Invariant *loop, const Variable *variable, Tensor *out)
     out->value_count = (uint16_t)variable->value_count;
   }
   if (variable->length != NO_SLOT_INDEX)
-    out->handle = handle_with_length(c, out->handle,
-                                     final_dim(loop, variable->length, out, INDEX_NOT_SHOWN, false));
+    out->handle = handle_with_length(
+        c, out->handle, final_dim(loop, variable->length, out, INDEX_NOT_SHOWN, false));
 }
 
 static bool comes_back_as_it_was(const Invariant *loop, const Variable *variable) {
   if (variable->is_untouched || loop->trips == 0) return true;
   /* Only a run that skips the body gets past a loop that fails. */
   if (loop->has_failed) return loop->is_entered != 1;
-  return variable->result && variable->result->source == variable->argument &&
-         !variable->handle && !variable->initial->handle;
+  return variable->result && variable->result->source == variable->argument && !variable->handle &&
+         !variable->initial->handle;
 }
 
 void closed_form_give(Invariant *loop, int index, Tensor *out) {

@@ -31,6 +31,12 @@ static void lose_track(Infer *c, void *context) {
   step_pass_over(c, REASON_LOOP);
 }
 
+static void exit_early(Infer *c, void *context) {
+  warn(c, "it is left unknown, since an Enter of its frame depends on an Exit of the same frame");
+  lose_track(c, context);
+  state_escape_all(c);
+}
+
 static void set_value_index(Infer *c, const FrameState *frame, uint32_t enter) {
   if (out_count(c) < 2) return;
   Tensor *out = out_tensor(c, 1);
@@ -95,6 +101,7 @@ static StandIn *stand_in_for(const Plan *plan, const Place *place) {
     case ROLE_MERGE: return guards_merge;
     case ROLE_LOOP_MERGE: return loop_merge;
     case ROLE_EXIT: return exit_frame;
+    case ROLE_EARLY_EXIT: return exit_early;
     case ROLE_NEXT: return plan->frames.items[place->frame].is_regular ? NULL : lose_track;
     default: return NULL;
   }
@@ -124,17 +131,31 @@ static void inform_invariant(Walk *walk, const Place *place, Step *step) {
     state->invariant->has_failed |= walk->c->flow->failures != state->failures;
 }
 
+/* What an Exit reads is produced in the last iteration alone, so it has the sizes of the result. */
+static void show_last_iteration(const Walk *walk, const Step *exit) {
+  Tensor *input = scope_tensor(walk->run->scope, exit->node->inputs[0]);
+  if (exit->outputs[0].is_fed) return;
+  input->shape = exit->outputs[0].shape;
+  input->values = exit->outputs[0].values;
+  input->value_count = exit->outputs[0].value_count;
+  input->handle = exit->outputs[0].handle;
+}
+
 static void run_placed_node(Walk *walk, uint32_t node) {
   const Plan *plan = walk->plan;
   const Place *place = &plan->places[node];
   Step *step = run_node(walk->c, walk->run, node, plan->frames.items[place->frame].is_anchored,
                         stand_in_for(plan, place), walk);
   if (place->decides) guards_decide(walk, step, place->first_arm);
+  if (place->role == ROLE_SWITCH) PUSH(walk->c->job, walk->guards[place->first_arm].switches, step);
+  if (place->role == ROLE_EXIT && place->variable != NONE && !step->failed)
+    show_last_iteration(walk, step);
   if (place->role == ROLE_SWITCH || walk->c->flow->timing == RUNS_NEVER)
     mark_dead_outputs(walk, place, step);
   if (place->frame != ROOT_FRAME) inform_invariant(walk, place, step);
   /* Its facts were kept for its guard, but its scope may run without it. */
-  step->must_run &= place->frame == ROOT_FRAME && walk->guards[place->guard].holding == ALWAYS_HOLDS;
+  step->must_run &=
+      place->frame == ROOT_FRAME && walk->guards[place->guard].holding == ALWAYS_HOLDS;
 }
 
 static void run_aside(Walk *walk, const Frame *frame, Timing timing) {
@@ -174,7 +195,8 @@ static void join_iterations(const Walk *walk, Steps kept, size_t iterations,
   Step **column = NEW_UNSET(walk->c->job, Step *, iterations);
   for (size_t node = 0; node < width; node++) {
     for (size_t i = 0; i < iterations; i++) column[i] = kept.items[i * width + node];
-    kept.items[node] = unroll_join_steps(walk->c, walk->run->scope, column, iterations, first_symbol);
+    kept.items[node] =
+        unroll_join_steps(walk->c, walk->run->scope, column, iterations, first_symbol);
   }
   for (size_t node = 0; node < width; node++) unroll_link(kept.items[node]);
 }
@@ -200,7 +222,8 @@ static Unrolling unroll(Walk *walk, const Frame *frame, FrameState *state, Steps
     if (holding == NEVER_HOLDS) return ENDED;
     if (holding == MAY_HOLD || c->flow->failures != failures) return UNDECIDED;
     for (size_t i = 0; i < frame->variables.count; i++)
-      state->variables[i] = scope_tensor(walk->run->scope, (Edge){frame->variables.items[i].next, 0});
+      state->variables[i] =
+          scope_tensor(walk->run->scope, (Edge){frame->variables.items[i].next, 0});
   }
 }
 
@@ -220,8 +243,9 @@ static void report_loop(const Walk *walk, const Frame *frame, const FrameState *
   if (is_over_budget) unroll_warn_of_budget(c, state->trips);
   if (state->invariant && state->invariant->has_given_up) invariant_warn(c);
   if (!frame->is_regular)
-    warn(c, "the loop's variables are left unknown, since not each of its Merges joins one Enter "
-            "and one NextIteration that nothing else reads");
+    warn(c,
+         "the loop's variables are left unknown, since it is not made of Merges that each join an "
+         "Enter from before the loop and a NextIteration that nothing else reads");
   Dim trips = dim_add(c, state->trips, state->invariant ? state->invariant->trips : 0);
   if (frame->loop_cond != NONE && frame->body_guard != NONE && dim_is_constant(trips))
     c->step->trip_count = trips;
@@ -239,7 +263,8 @@ static void run_loop(Walk *walk, const Frame *frame, FrameState *state) {
   Infer *c = walk->c;
   state->variables = NEW(c->job, Tensor *, frame->variables.count);
   for (size_t i = 0; i < frame->variables.count; i++)
-    state->variables[i] = scope_tensor(walk->run->scope, (Edge){frame->variables.items[i].enter, 0});
+    state->variables[i] =
+        scope_tensor(walk->run->scope, (Edge){frame->variables.items[i].enter, 0});
 
   Steps kept = {0};
   Unrolling unrolling = UNDECIDED;
@@ -293,9 +318,7 @@ static void run_actions(Walk *walk, uint32_t begin, uint32_t end) {
       case RUN_NODE: run_placed_node(walk, action.id); break;
       case OPEN_GUARD: guard_open(walk, action.id, at); break;
       case CLOSE_GUARD: guard_close(walk, action.id, at); break;
-      case RUN_FRAME:
-        run_frame(walk, action.id);
-        at = walk->plan->frames.items[action.id].end - 1;
+      case RUN_FRAME: run_frame(walk, action.id); at = walk->plan->frames.items[action.id].end - 1;
     }
   }
 }

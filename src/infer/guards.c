@@ -61,8 +61,19 @@ void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end) {
   }
 }
 
+static void learn_from_arm(Walk *walk, uint32_t id) {
+  uint32_t first_arm = walk->plan->guards.items[id].first_arm;
+  outcome_learn(walk->c, &walk->guards[id].outcome, walk->guards[id].aside.mark);
+  const GuardState *first = &walk->guards[first_arm];
+  for (size_t i = 0; i < first->switches.count; i++) {
+    Tensor *output = &first->switches.items[i]->outputs[id - first_arm];
+    if (!output->is_fed) tensor_resolve(walk->c, output);
+  }
+}
+
 void guard_close(Walk *walk, uint32_t id, uint32_t at) {
   Infer *c = walk->c;
+  bool is_arm = walk->plan->guards.items[id].kind == GUARD_ARM;
   GuardState *state = &walk->guards[id];
   if (state->locally == ALWAYS_HOLDS) {
     aside_merge(c, state->aside);
@@ -70,11 +81,9 @@ void guard_close(Walk *walk, uint32_t id, uint32_t at) {
   }
   if (aside_has_facts(c, state->aside)) {
     walk_resolve(walk, state->opened_at, at);
-    if (walk->plan->guards.items[id].kind == GUARD_ARM)
-      outcome_learn(c, &state->outcome, state->aside.mark);
+    if (is_arm) learn_from_arm(walk, id);
   }
-  if (walk->plan->guards.items[id].kind == GUARD_ARM)
-    state->has_failed |= aside_has_failed(c, state->aside);
+  if (is_arm) state->has_failed |= aside_has_failed(c, state->aside);
   aside_leave(c, state->aside);
 }
 
@@ -123,8 +132,8 @@ void guards_merge(Infer *c, void *context) {
     GuardState *state = &walk->guards[guards[i]];
     if (standing(in_tensor(c, i), state) != best) continue;
     if (is_choice)
-      state->outcome.truth = choice_truth(c, &state->choice,
-                                          (int)(guards[i] - plan->guards.items[guards[i]].first_arm));
+      state->outcome.truth = choice_truth(
+          c, &state->choice, (int)(guards[i] - plan->guards.items[guards[i]].first_arm));
     outcomes[join.count] = is_choice ? &state->outcome : &nothing_learned;
     sources[join.count] = in_tensor(c, i);
     indices[join.count++] = i;

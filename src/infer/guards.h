@@ -13,9 +13,10 @@ typedef struct {
   Holding locally; /* Where its parent holds. */
   Holding holding; /* In an iteration of its frame. */
   bool has_failed;
-  Choice choice;   /* Kept by the first arm. */
-  Outcome outcome; /* Of an arm. */
-  Aside aside;     /* While it is open. */
+  Choice choice;           /* Of an arm. */
+  Outcome outcome;         /* Of an arm. */
+  VECTOR(Step *) switches; /* Those so far, kept by the first arm. */
+  Aside aside;             /* While it is open. */
   uint32_t opened_at;
 } GuardState;
 

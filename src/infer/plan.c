@@ -29,14 +29,20 @@ typedef struct {
   Plan *plan;
   const uint32_t *positions;
   uint32_t *consumer_starts, *consumers;
-  uint32_t *waits;      /* By node or frame: how many things it still waits for. */
-  uint32_t *next_ready; /* Likewise. */
+  uint32_t *waits;        /* By node or frame: how many things it still waits for. */
+  uint32_t *next_ready;   /* Likewise. */
   VECTOR(Agenda) agendas; /* By guard. */
 } Scheduler;
 
 /* Whether `to` must wait for this input within its frame. An Exit waits for its whole frame. */
-static bool is_awaited(const Scheduler *s, uint32_t from, uint32_t to) {
+static bool is_awaited(const Scheduler *s, uint32_t to, int input) {
   const Place *places = s->plan->places;
+  const Node *node = &s->plan->body->nodes[to];
+  /* tf.gradients makes a loop's stacks wait for an Exit of the loop that fills them. A new stack is
+   * the same whenever it is made. */
+  if (input >= node->input_count && (node->op->id == OP_StackV2 || node->op->id == OP_Stack))
+    return false;
+  uint32_t from = node->inputs[input].node;
   return from != NO_NODE && s->positions[from] < s->positions[to] && places[to].role != ROLE_EXIT &&
          place_output_frame(&places[from]) == places[to].frame &&
          !(places[to].role == ROLE_LOOP_MERGE && places[from].role == ROLE_NEXT);
@@ -49,7 +55,7 @@ static void link_consumers(Scheduler *s) {
     const Node *node = &body->nodes[to];
     s->waits[to] = s->plan->places[to].role == ROLE_EXIT;
     for (int i = 0; i < node->input_count + node->control_count; i++) {
-      if (!is_awaited(s, node->inputs[i].node, to)) continue;
+      if (!is_awaited(s, to, i)) continue;
       starts[node->inputs[i].node]++;
       s->waits[to]++;
     }
@@ -59,7 +65,7 @@ static void link_consumers(Scheduler *s) {
   for (uint32_t to = body->node_count; to-- > 0;) {
     const Node *node = &body->nodes[to];
     for (int i = 0; i < node->input_count + node->control_count; i++)
-      if (is_awaited(s, node->inputs[i].node, to)) s->consumers[--starts[node->inputs[i].node]] = to;
+      if (is_awaited(s, to, i)) s->consumers[--starts[node->inputs[i].node]] = to;
   }
 }
 
@@ -155,10 +161,13 @@ static void schedule_members(Scheduler *s, uint32_t id) {
   for (size_t i = 0; i < frame->members.count; i++) {
     uint32_t node = frame->members.items[i];
     if (s->waits[node] == 0) continue;
-    s->plan->places[node].role = ROLE_PLAIN;
-    s->plan->places[node].fault = "an Enter of its frame depends on an Exit of the same frame";
+    Place *place = &s->plan->places[node];
+    place->role = ROLE_EARLY_EXIT;
+    place->guard = plan_add_guard(s->job, s->plan, GUARD_UNKNOWN, frame->guard, NONE);
+    s->plan->frames.items[place->inner].is_regular = false;
+    s->plan->frames.items[place->inner].is_loop = true;
     s->waits[node] = 0;
-    make_ready(s, node);
+    add_ready(s, place->guard, node);
     drain(s, frame->guard);
   }
   frame->end = (uint32_t)s->plan->actions.count;

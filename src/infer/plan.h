@@ -34,6 +34,7 @@ typedef enum {
   ROLE_LOOP_MERGE, /* It has an input from a NextIteration. */
   ROLE_NEXT,
   ROLE_EXIT,
+  ROLE_EARLY_EXIT, /* An Enter of its own frame depends on it, so it comes before the frame. */
 } Role;
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Calls and control flow. The work is in infer/: its frames stand in for the rules of Merge and Exit. */
+/* Calls and control flow. The work is in infer/: its frames stand in for the rules of Merge and
+ * Exit. */
 #include "infer/branch.h"
 #include "infer/call.h"
 #include "infer/join.h"
@@ -52,7 +53,6 @@ static void device_index(Infer *c) {
 }
 
 static void ref_select(Infer *c) {
-  static const Outcome nothing_learned = {.truth = DIM_UNKNOWN};
   Dim index = in_scalar(c, 0);
   int count = in_count(c) - 1;
   require_at_least(c, index, 0, "the index");
@@ -62,7 +62,11 @@ static void ref_select(Infer *c) {
     return;
   }
   const Outcome **outcomes = SCRATCH(c, const Outcome *, count);
-  for (int i = 0; i < count; i++) outcomes[i] = &nothing_learned;
+  for (int i = 0; i < count; i++) {
+    Outcome *outcome = SCRATCH(c, Outcome, 1);
+    outcome->truth = dim_equal(c, index, i);
+    outcomes[i] = outcome;
+  }
   join_tensors(&(Join){.c = c, .outcomes = outcomes, .count = count, .reason = REASON_BRANCH},
                out_tensor(c, 0), c->step->inputs + 1);
 }
