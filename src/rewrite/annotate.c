@@ -35,6 +35,26 @@ static void join_shape(DeclaredShape *joined, Shape shape) {
     if (joined->dims[axis] != shape.dims[axis]) joined->dims[axis] = DIM_UNKNOWN;
 }
 
+/* TensorFlow imports no shape that its own inference contradicts, even where its kernels agree with
+ * us. It takes some handles for pairs, and is wrong about the side outputs of a few ops. */
+static bool is_disputed(const Tensor *tensor) {
+  if (tensor->source) tensor = tensor->source;
+  switch (tensor->step->node->op->id) {
+    case OP_VarHandleOp: return false;
+    case OP_Eig:
+    case OP_SelfAdjointEigV2:
+    case OP_Svd: return tensor->port > 0 && tensor->shape.rank == 0;
+    case OP_FractionalAvgPool:
+    case OP_FractionalMaxPool: return tensor->port > 0;
+    case OP_DebugNanCount: return true;
+    default: return tensor->dtype == DT_RESOURCE;
+  }
+}
+
+static Shape shape_to_write(const Tensor *tensor) {
+  return is_disputed(tensor) ? UNKNOWN_SHAPE : tensor->shape;
+}
+
 static void add_step(Job *job, NodeShapes *shapes, const Step *step) {
   const Node *node = step->node;
   shapes->failed |= step->failed;
@@ -44,12 +64,12 @@ static void add_step(Job *job, NodeShapes *shapes, const Step *step) {
     shapes->output_count = node->output_count;
     shapes->outputs = NEW(job, DeclaredShape, node->output_count);
     for (int i = 0; i < node->output_count; i++)
-      shapes->outputs[i] = copy_shape(job, step->outputs[i].shape);
+      shapes->outputs[i] = copy_shape(job, shape_to_write(&step->outputs[i]));
   } else if (shapes->output_count != node->output_count) {
     shapes->is_unwritable = true;
   } else {
     for (int i = 0; i < node->output_count; i++)
-      join_shape(&shapes->outputs[i], step->outputs[i].shape);
+      join_shape(&shapes->outputs[i], shape_to_write(&step->outputs[i]));
   }
 }
 

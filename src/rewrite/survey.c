@@ -137,9 +137,20 @@ static bool have_fixed_types(const ArgDef *args, int count) {
   return true;
 }
 
-static bool can_make_up_call(const Survey *s, const OpDef *signature, const Span *handles) {
+static bool is_annotated(const Function *function) {
+  Reader reader = reader_of(function->bytes);
+  for (Field field; reader_next(&reader, &field);)
+    if (field.tag == BYTES_FIELD(FUNCTION_NODE) &&
+        attr_map_find(field.bytes, NODE_ATTR, SPAN("_output_shapes")).data)
+      return true;
+  return false;
+}
+
+static bool can_make_up_call(const Survey *s, const Function *function, const Span *handles) {
+  const OpDef *signature = &function->signature;
   /* Without its variables' shapes, a description would be worse than the one that is there. */
-  for (int i = 0; !s->surveyor.for_proof && i < signature->input_count; i++)
+  bool needs_handles = !s->surveyor.for_proof && is_annotated(function);
+  for (int i = 0; needs_handles && i < signature->input_count; i++)
     if (signature->inputs[i].dtype == DT_RESOURCE && !handles[i].data) return false;
   return have_fixed_types(signature->inputs, signature->input_count) &&
          have_fixed_types(signature->outputs, signature->output_count);
@@ -174,7 +185,7 @@ static void write_argument(Buffer *out, Span name, DType dtype, Span shape, Span
 static bool make_up_call(Survey *s, Buffer *out, const Function *function, bool is_declared) {
   const OpDef *signature = &function->signature;
   const Span *handles = declared_handles(s->job, function);
-  if (!can_make_up_call(s, signature, handles)) return false;
+  if (!can_make_up_call(s, function, handles)) return false;
   Spans shapes = attr_value_spans(
       s->job, attr_map_find(function->bytes, FUNCTION_ATTR, SPAN("_input_shapes")), KIND_SHAPE);
   Span none = {0}, *names = NEW(s->job, Span, signature->input_count);

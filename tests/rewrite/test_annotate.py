@@ -63,6 +63,14 @@ def test_one_signature_does_not_narrow_anothers_input(server):
     assert shape_of_x() == shapes([-1, -1])
 
 
+def test_only_a_variables_handle_is_given_a_shape(server):
+    g = Graph()
+    g.variable("v", "float32[3]")
+    g.TensorArrayV3(2, dtype="float32", name="array")
+    graph = annotate(server, g).graph
+    assert (attr_of(graph, "v"), attr_of(graph, "array")) == (shapes([]), shapes(None, []))
+
+
 def test_a_body_gets_what_its_calls_share(server):
     g = Graph()
     f = g.function("f", a="float32")

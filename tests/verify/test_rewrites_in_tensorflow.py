@@ -128,6 +128,12 @@ class Rewrites(unittest.TestCase):
     def test_random_graphs(self):
         self.assertGreater(sum(self.check(graph_of(tangle(seed))) for seed in range(25)), 50)
 
+    def test_v1_tensor_arrays(self):
+        self.check(graph_of(lambda x: tf.map_fn(tf.negative, x), v2_control=False))
+
+    def test_outputs_that_are_not_computed(self):
+        self.check(graph_of(lambda x: tf.linalg.svd(x, compute_uv=False)))
+
     def test_feeds_that_failed_still_fail(self):
         self.assertEqual(self.check(graph_of(lambda x: tf.reshape(x, [1, 6]) + 1)), 0)
 
