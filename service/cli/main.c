@@ -14,7 +14,8 @@ typedef struct {
 } Invocation;
 
 static void print_overview(Cli *cli) {
-  puts("usage: shaped COMMAND [ARGUMENT...]\n\nShape inference for TensorFlow graphs.");
+  puts("usage: shaped COMMAND [ARGUMENT...]\n");
+  print_line(cli, "Shape inference for TensorFlow graphs.");
   Table table = {.cli = cli, .indent = 2};
   table_heading(&table, "Commands");
   for (const Command *const *command = all_commands; *command; command++)

@@ -84,8 +84,8 @@ static size_t sections_of(const Command *command, Section sections[MAX_SECTIONS]
 
 static void print_help(Cli *cli) {
   const Command *command = cli->command;
-  printf("usage: shaped %s %s [OPTION...]\n\n%s\n", command->name, command->operands,
-         command->summary);
+  printf("usage: shaped %s %s [OPTION...]\n\n", command->name, command->operands);
+  print_line(cli, "%s", command->summary);
   if (command->details) printf("\n%s", command->details);
   Section sections[MAX_SECTIONS];
   Table table = {.cli = cli, .indent = 2};

@@ -7,6 +7,8 @@
 /* A longer cell pushes the rest of its row along, and leaves the other rows narrow. */
 enum { MAX_COLUMN_WIDTH = 72 };
 
+static bool has_printed; /* Output never starts with a blank line. */
+
 /* C0 and C1 controls, and those that break a line or reverse its direction. */
 static bool is_control(uint32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x200e || code == 0x200f ||
@@ -48,16 +50,23 @@ static size_t put_escaped(FILE *stream, const char *text) {
   return width;
 }
 
+static void end_line(void) {
+  putchar('\n');
+  has_printed = true;
+}
+
 void print_line(Cli *cli, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   const char *text = job_vformat(cli->job, format, arguments);
   va_end(arguments);
   put_escaped(stdout, text);
-  putchar('\n');
+  end_line();
 }
 
-void print_blank_line(void) { putchar('\n'); }
+void print_blank_line(void) {
+  if (has_printed) end_line();
+}
 
 void print_notice(const char *format, ...) {
   char text[JOB_MESSAGE_SIZE];
@@ -109,7 +118,7 @@ static void print_row(const Table *table, TableRow row, const size_t *widths) {
     position = start + put_escaped(stdout, row.cells[i]);
     if (widths[i]) column_start += widths[i] + 2;
   }
-  putchar('\n');
+  end_line();
 }
 
 void table_print(const Table *table) {
@@ -126,8 +135,8 @@ void table_print(const Table *table) {
       print_row(table, rows[r], widths);
       continue;
     }
-    putchar('\n');
+    print_blank_line();
     put_escaped(stdout, rows[r].cells[0]);
-    putchar('\n');
+    end_line();
   }
 }

@@ -1,18 +1,37 @@
-#include "engine/program.h"
+#include "engine/analysis.h"
 #include "view/view.h"
-#include "wire/reader.h"
 
-enum { REQUEST_INFER = 1, REQUEST_FORM = 2, REQUEST_TITLE = 3 };
+enum { REQUEST_INFER = 1, REQUEST_FORM = 2, REQUEST_TITLE = 3, REQUEST_AT = 4 };
+enum { VALUE_SYMBOL = 1, VALUE_VALUE = 2 };
+
+static MemoryQuestion read_sizes(Job *job, Span request) {
+  MemoryQuestion question = {0};
+  Reader reader = reader_of(request);
+  for (Field field; reader_next(&reader, &field);) {
+    if (field.tag != BYTES_FIELD(REQUEST_AT)) continue;
+    SizesToTry sizes = {wire_find_bytes(field.bytes, VALUE_SYMBOL)};
+    PUSH(job, sizes.values, (int64_t)wire_find_varint(field.bytes, VALUE_VALUE));
+    PUSH(job, question.at, sizes);
+  }
+  return question;
+}
+
+static Picture *draw(Call *call, bool with_memory) {
+  Job *job = call->job;
+  const Request *request = embedded_request(call, REQUEST_INFER);
+  const Program *program = program_open(call, request);
+  Span title = wire_find_bytes(call->request, REQUEST_TITLE);
+  if (!with_memory) return picture_of(infer(job, program, request, false), NULL, title);
+  MemoryAnswer memory = memory_needed(job, program, request, read_sizes(job, call->request));
+  return picture_of(memory.footprint.c, &memory, title);
+}
 
 void answer_view(Call *call) {
   Job *job = call->job;
   uint64_t form = wire_find_varint(call->request, REQUEST_FORM);
   if (form > SHAPED__V1__VIEW_REQUEST__FORM__PICTURE)
     job_fail(job, STATUS_INVALID_ARGUMENT, "the form must be HTML, DOT or PICTURE");
-  Request request = request_read(job, wire_find_bytes(call->request, REQUEST_INFER));
-  Infer *c = infer(job, program_open(call, &request), &request, false);
-  program_report_unknown_ops(call, c->program);
-  Picture *picture = picture_of(c, wire_find_bytes(call->request, REQUEST_TITLE));
+  Picture *picture = draw(call, form != SHAPED__V1__VIEW_REQUEST__FORM__DOT);
 
   Shaped__V1__ViewResponse reply = SHAPED__V1__VIEW_RESPONSE__INIT;
   reply.node_count = (uint32_t)picture->n_nodes;

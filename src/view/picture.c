@@ -152,7 +152,45 @@ static void describe_node(Drawing *drawing, PictureNode *node, const Step *step)
   node->constraints = notes_of_kind(drawing, step, NOTE_CONSTRAINT, &node->n_constraints);
 }
 
-Picture *picture_of(Infer *c, Span title) {
+static char *memory_note(const MemoryAnswer *memory) {
+  const Space *space = memory->space;
+  const MemoryRow *row = memory->rows.items;
+  Job *job = space->c->job;
+  if (!row || row->error) return job_format(job, "No curve: %s", row ? row->error : memory->reason);
+  if (!row->usage.live_bytes) return "No curve: other nodes run at these sizes.";
+  Buffer note = {.job = job};
+  buffer_append_text(&note, "Live activations");
+  for (size_t i = 0, shown = 0; i < space->variables.count; i++) {
+    const Variable *variable = &space->variables.items[i];
+    if (variable->equals == variable->symbol)
+      buffer_printf(&note, "%s %s = %" PRId64, shown++ ? "," : " at",
+                    dim_text(space->c, variable->symbol), row->point[i]);
+  }
+  if (row->usage.unknown_tensors)
+    buffer_printf(&note, ", without %u of unknown size", row->usage.unknown_tensors);
+  buffer_append_byte(&note, '.');
+  return buffer_text(&note);
+}
+
+static void add_memory(const Drawing *drawing, const MemoryAnswer *memory, Picture *picture) {
+  Job *job = drawing->job;
+  picture->memory_note = clean_text(job, span_of(memory_note(memory)));
+  const uint64_t *live_bytes = memory->rows.count ? memory->rows.items[0].usage.live_bytes : NULL;
+  size_t count = live_bytes ? memory->footprint.allocations.count : 0;
+  picture->memory = NEW(job, Shaped__V1__Picture__MemoryPoint *, count);
+  for (size_t i = 0; i < count; i++) {
+    const Allocation *allocation = &memory->footprint.allocations.items[i];
+    bool is_last_of_node = i + 1 == count || allocation[1].born != allocation->born;
+    uint32_t place = place_of(drawing, allocation->tensor->step);
+    if (allocation->is_weight || !is_last_of_node || place == MAP_MISSING) continue;
+    Shaped__V1__Picture__MemoryPoint *point = NEW_PART(job, picture__memory_point);
+    point->node = place;
+    point->bytes = live_bytes[i];
+    picture->memory[picture->n_memory++] = point;
+  }
+}
+
+Picture *picture_of(Infer *c, const MemoryAnswer *memory, Span title) {
   Drawing drawing = {c, c->job};
   scope_walk(c->root, add_body, &drawing);
   for (size_t i = 0; i < drawing.nodes.count; i++)
@@ -171,5 +209,6 @@ Picture *picture_of(Infer *c, Span title) {
     uint32_t place = place_of(&drawing, c->root->steps[c->fetches.items[i].node]);
     if (place != MAP_MISSING) picture->fetches[picture->n_fetches++] = place;
   }
+  if (memory) add_memory(&drawing, memory, picture);
   return picture;
 }

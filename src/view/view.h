@@ -2,12 +2,13 @@
 #ifndef SHAPED_VIEW_VIEW_H
 #define SHAPED_VIEW_VIEW_H
 
-#include "infer/inference.h"
+#include "analyze/memory.h"
 #include "shaped/v1/view.pb-c.h"
 
 typedef Shaped__V1__Picture Picture;
 
-Picture *picture_of(Infer *c, Span title);
+/* `memory` is NULL, or an answer that rests on `c`. Its first row gives the curve. */
+Picture *picture_of(Infer *c, const MemoryAnswer *memory, Span title);
 
 void write_page(Buffer *out, const Picture *picture);
 void write_dot(Buffer *out, const Picture *picture);

@@ -131,6 +131,7 @@ def test_names_cannot_drive_the_terminal(save):
 
 
 def test_ops():
-    assert ["MatMul", "shapes and values"] in rows(run("ops"))
+    coverage = dict(row for row in rows(run("ops")) if len(row) == 2)
+    assert coverage["Conv2D"].startswith("shapes") and coverage["PyFunc"].startswith("unknowable: ")
     assert ["attrs", "transpose_a: bool = false"] in rows(run("ops", "MatMul"))
     assert json.loads(run("ops", "PyFunc", "--json").stdout)["ops"][0]["unknowable"]

@@ -88,6 +88,29 @@ def test_a_server_that_lacks_a_registered_graph_is_refilled(client, server):
     assert server.call("InferStatic", pb.InferRequest(graph={"id": unsent.id})).nodes
 
 
+def test_analyses(client):
+    graph, feeds = samples.dense(), {"x": ["n", 3, 4]}
+    assert client.batchable(graph).verdict == shaped.messages.YES
+    assert client.valid_inputs(graph, feeds={"x": [1, 3, 5]}).verdict == shaped.messages.NO
+    assert client.explain(graph, "y", feeds=feeds).shape == "[n, 5]"
+    rows = client.memory(graph, feeds=feeds, at={"n": [1, 10]}).rows
+    assert [row.sizes[0].value for row in rows] == [1, 10]
+    assert (
+        "n = 3" in client.view(graph, feeds=feeds, at={"n": 3}, form="picture").picture.memory_note
+    )
+    old, new = (ROOT / f"tests/models/unet_depth{depth}.pb" for depth in (2, 3))
+    assert client.diff(old, client.register_graph(new)).verdict == shaped.messages.NO
+    assert client.diff(new, old).verdict == shaped.messages.YES
+
+
+def test_rewrites(client):
+    assert b"_output_shapes" in client.annotate(samples.dense()).graph
+    assert "flat" in client.infer_static(client.simplify(samples.dense()).graph)
+    operand = {"element_type": 11, "dimensions": [4, 6], "is_dynamic_dimension": [True, False]}
+    shape = client.infer_reshape(operand=operand, new_sizes=[24]).shape
+    assert (shape.dimensions, shape.is_dynamic_dimension) == ([24], [True])
+
+
 def test_each_rpc_has_a_method():
     rpcs = re.findall(r"rpc (\w+)", (ROOT / "proto/shaped/v1/service.proto").read_text())
     names = {re.sub("(?<=.)([A-Z])", r"_\1", rpc).lower() for rpc in rpcs}

@@ -44,11 +44,8 @@ class WithTensorFlow(unittest.TestCase):
         with tf.Graph().as_default() as graph:
             x = tf.compat.v1.placeholder(tf.bool, [None], name="x")
             where = tf.where(x)
-        for form in [
-            graph,
-            graph.as_graph_def(),
-            tf.compat.v1.train.export_meta_graph(graph=graph),
-        ]:
+            meta_graph = tf.compat.v1.train.export_meta_graph()
+        for form in [graph, graph.as_graph_def(), meta_graph]:
             result = self.client.infer_dynamic(form, {x: mask}, fetches=[where])
             self.assertEqual(result[where.name].shape, (2, 1))
         for shape in [tf.TensorShape([7]), tf.TensorSpec([7], tf.bool)]:

@@ -92,6 +92,7 @@ def test_errors_are_marked_and_listed(show):
     page = show(samples.dense(inner=7))
     assert page.texts("#show-errors") == ["1 error"] and page.texts(".item.error .name") == ["y"]
     assert "MatMul" in page.texts("#panel .error")[0]
+    assert page.texts("#memory-note")[0].startswith("No curve: ")
 
 
 def test_search_reaches_a_hidden_constant(show):
@@ -104,7 +105,8 @@ def test_search_reaches_a_hidden_constant(show):
 
 
 def test_the_memory_curve_leads_to_its_nodes(show):
-    page = show(samples.doubling_call(), "--feed", "x=128,2")
+    page = show(samples.doubling_call(), "--feed", "x=n,2", "--at", "n=128")
+    assert page.texts("#memory-note") == ["Live activations at n = 128."]
     assert page.texts("#memory-reading") == ["Peak 3.0 KiB at call[f]/both"]
     page.click("#memory")
     assert page.all(".selected")

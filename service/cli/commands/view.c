@@ -1,12 +1,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/feeds.h"
 #include "cli/files.h"
 #include "cli/print.h"
 
 static const Option options[] = {
     {"output", "OUT", "the file to write; by default standard output", 'o'},
     {"dot", NULL, "write Graphviz's DOT, as an OUT that ends in .dot or .gv also does"},
+    {"at", "SYMBOL=N", "a size for the memory curve; by default its least valid value"},
     {"title", "TEXT", "the page's title; by default FILE"},
     {0}};
 
@@ -20,6 +22,18 @@ static Shaped__V1__ViewRequest__Form chosen_form(Cli *cli, const char *output) {
   return SHAPED__V1__VIEW_REQUEST__FORM__HTML;
 }
 
+static void add_sizes(Cli *cli, Shaped__V1__ViewRequest *request) {
+  char **given = cli_values(cli, "at", &request->n_at);
+  request->at = NEW(cli->job, Shaped__V1__ViewRequest__Value *, request->n_at);
+  for (size_t i = 0; i < request->n_at; i++) {
+    char *number;
+    request->at[i] = NEW_MESSAGE(cli, shaped__v1__view_request__value);
+    request->at[i]->symbol = split_assignment(cli, "at", given[i], &number);
+    if (!parse_integer(number, &request->at[i]->value))
+      cli_usage_error(cli, "--at needs SYMBOL=N, not '%s'", given[i]);
+  }
+}
+
 static ExitStatus run(Cli *cli) {
   const char *path = cli->operands[0];
   const char *output = cli_has(cli, "output") ? cli_value(cli, "output") : "-";
@@ -29,6 +43,7 @@ static ExitStatus run(Cli *cli) {
 
   Shaped__V1__ViewRequest request = SHAPED__V1__VIEW_REQUEST__INIT;
   request.form = chosen_form(cli, output);
+  add_sizes(cli, &request);
   request.infer = cli_infer_request(cli, path);
   request.title = cli_has(cli, "title") ? cli_value(cli, "title") : cli->operands[0];
   Shaped__V1__ViewResponse *reply = cli_call(cli, METHOD_VIEW, &request);

@@ -116,7 +116,7 @@ class Client:
         return reply
 
     def memory(self, graph: GraphLike, **fields: Any) -> messages.MemoryResponse:
-        """How much memory does a run need?"""
+        """How much memory does a run need? `at` is such as {"batch": [1, 8], "h": 224}."""
         reply: messages.MemoryResponse = self._call("Memory", graph, **fields)
         return reply
 

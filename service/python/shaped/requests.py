@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import graphs, messages, tensors
@@ -26,6 +26,13 @@ def _convert(field: Any, value: Any) -> Any:
         return [tensors.feed(_name(name), what) for name, what in value.items()]
     if kind == "CustomOps" and isinstance(value, Mapping) and "ops" not in value:
         return {"ops": [{"name": name, "shape": rule} for name, rule in value.items()]}
+    if kind == "Value" and isinstance(value, Mapping):
+        return [{"symbol": str(name), "value": size} for name, size in value.items()]
+    if kind == "Values" and isinstance(value, Mapping):
+        return [
+            {"symbol": str(name), "values": sizes if isinstance(sizes, Iterable) else [sizes]}
+            for name, sizes in value.items()
+        ]
     if field.type == field.TYPE_STRING and _is_repeated(field):
         names = [value] if isinstance(value, str) else value
         return [_name(name) for name in names]
