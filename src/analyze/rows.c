@@ -109,13 +109,30 @@ static Rows spread_over_rows(const RowsContext *at, Treatment treatment, const T
   return inner == DIM_UNKNOWN ? lost(at) : rows_in_shape(at, output, inner);
 }
 
+/* The `inner` of an axis, if the whole tensor runs through the batch `blocks` times. */
+static Dim inner_by_blocks(const RowsContext *at, Dim blocks, Shape shape, int axis) {
+  Dim own = exact_ratio(at, blocks, dims_product(at->c, shape.dims, axis));
+  return exact_ratio(at, shape.dims[axis], dim_mul(at->c, at->batch, own));
+}
+
+/* A reshape keeps both the stride of a row and the number of blocks; either may be the provable
+ * one. */
 static Rows through_reshape(const RowsContext *at, Rows rows, const Tensor *output) {
   int axis;
-  if (rows.stride == DIM_UNKNOWN || find_batch_axes(at, output->shape, &axis) != 1) return lost(at);
-  Dim inner = exact_ratio(at, rows.stride, size_after(at, output->shape, axis));
+  Shape from = in_tensor(at->c, 0)->shape, to = output->shape;
+  if (rows.stride == DIM_UNKNOWN || find_batch_axes(at, to, &axis) != 1) return lost(at);
+  Dim after = size_after(at, to, axis), inner = exact_ratio(at, rows.stride, after);
+  if (inner == DIM_UNKNOWN && rows.axis != NO_AXIS) {
+    Dim blocks = exact_ratio(at, dims_product(at->c, from.dims, rows.axis + 1),
+                             dim_mul(at->c, at->batch, rows.inner));
+    inner = inner_by_blocks(at, blocks, to, axis);
+  }
   Rows aligned = inner == DIM_UNKNOWN ? lost(at) : rows_in_shape(at, output, inner);
   if (aligned.kind == ROWS_APART) return aligned;
-  if (!is_decided_by_inputs(at, output->shape)) return lost(at);
+
+  bool is_sure = dim_is_constant(rows.stride) && dim_is_constant(after) &&
+                 dim_is_constant(exact_ratio(at, to.dims[axis], at->batch));
+  if (!is_sure && (inner == DIM_UNKNOWN || to.dims[axis] != at->batch)) return lost(at);
   return (Rows){ROWS_APART,  NO_AXIS,     DIM_UNKNOWN,
                 rows.stride, at->c->step, "it reshapes across the rows of the batch"};
 }

@@ -61,6 +61,9 @@ static Endpoints needed_inputs(Infer *c) {
 }
 
 Space *space_of(Infer *c) {
+  if (c->program->model.signature_count && !c->signature && !c->fetches.count)
+    job_fail(c->job, STATUS_INVALID_ARGUMENT, "the file has no default signature; choose one of %s",
+             signature_keys(c->job, &c->program->model));
   Space *space = NEW(c->job, Space, 1);
   *space = (Space){.c = c, .inputs = needed_inputs(c), .outputs = interface_outputs(c)};
   find_variables(space);

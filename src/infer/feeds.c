@@ -107,6 +107,14 @@ static bool read_value(Infer *c, const Feed *feed, const Tensor *tensor, Constan
   return !fault;
 }
 
+/* The sizes that the node gave can no longer be read at a tensor that a feed replaces. */
+static void disown_symbols(Infer *c, const Tensor *tensor) {
+  for (int axis = 0; axis < tensor->shape.rank; axis++) {
+    Symbol *symbol = expr_symbol(c->algebra, tensor->shape.dims[axis]);
+    if (symbol && symbol->origin == tensor) symbol->origin = NULL;
+  }
+}
+
 static void apply_feed(Infer *c, const Feed *feed, Tensor *tensor) {
   Shape declared = declared_part(c, tensor), shape = declared;
   Constant value;
@@ -121,6 +129,7 @@ static void apply_feed(Infer *c, const Feed *feed, Tensor *tensor) {
     (c->dynamic ? report_error : warn)(c, "the feed \"%.*s\" is %s, but the graph declares %s",
                                        SPAN_ARGS(feed->tensor), shape_text(c, shape),
                                        shape_text(c, declared));
+  disown_symbols(c, tensor);
   tensor_make_input(c, tensor, shape, least_fed_size(c));
   if (has_value && !c->request->options.distrust_feeds) tensor_set_constant(c, tensor, &value);
 }

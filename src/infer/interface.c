@@ -15,13 +15,16 @@ static const Signature *choose_signature(Job *job, const Model *model, Span key)
   Span wanted = key.size ? key : SPAN("serving_default");
   for (size_t i = 0; i < model->signature_count; i++)
     if (span_equal(model->signatures[i].key, wanted)) return &model->signatures[i];
-  if (!key.size) return NULL;
+  if (!key.size) return model->signature_count == 1 ? model->signatures : NULL;
+  job_fail(job, STATUS_INVALID_ARGUMENT, "there is no signature \"%.*s\"; the file has %s",
+           SPAN_ARGS(key), signature_keys(job, model));
+}
 
+const char *signature_keys(Job *job, const Model *model) {
   Buffer keys = {.job = job};
   for (size_t i = 0; i < model->signature_count && keys.size < JOB_MESSAGE_SIZE; i++)
     buffer_printf(&keys, "%s%.*s", i ? ", " : "", SPAN_ARGS(model->signatures[i].key));
-  job_fail(job, STATUS_INVALID_ARGUMENT, "there is no signature \"%.*s\"; the file has %s",
-           SPAN_ARGS(key), keys.size ? buffer_text(&keys) : "none");
+  return keys.size ? buffer_text(&keys) : "none";
 }
 
 static Edge find_in_signature(const Infer *c, const SignatureTensor *tensors, size_t count,

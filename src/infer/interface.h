@@ -11,6 +11,9 @@ void interface_bind(Infer *c);
  * Fails the job if there is none; `role` is the request's word for it, such as "feed". */
 Edge interface_find_tensor(const Infer *c, Span name, const char *role);
 
+/* "classify, embed", for a message. */
+const char *signature_keys(Job *job, const Model *model);
+
 /* Where a signature's tensor is. `node` is NO_NODE if the graph lacks it. */
 Edge signature_edge(const Infer *c, const SignatureTensor *tensor);
 

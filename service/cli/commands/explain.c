@@ -27,7 +27,6 @@ static ExitStatus run(Cli *cli) {
   Shaped__V1__ExplainResponse *reply = cli_call(cli, METHOD_EXPLAIN, &request);
   if (print_json_if_asked(cli, reply)) return EXIT_FINE;
   print_line(cli, "%s is %s%s", reply->tensor, format_dtype(cli, reply->dtype), reply->shape);
-  if (reply->n_sizes) print_blank_line();
   for (size_t i = 0; i < reply->n_sizes; i++) print_size(cli, reply->sizes[i]);
   return EXIT_FINE;
 }

@@ -1,0 +1,72 @@
+import pytest
+from support import program
+from support.answers import request
+from support.graphs import Graph
+from support.program import pb
+
+MODELS = program.ROOT / "tests/models"
+
+
+def version(spec, body=lambda g, x: x, input_name="x"):
+    g = Graph()
+    g.Identity(body(g, g.input(input_name, spec)), name="out")
+    return g
+
+
+def diff(server, old, new):
+    return server.call("Diff", pb.DiffRequest(old_graph=request(old), new_graph=request(new)))
+
+
+def counterexample(reply):
+    return [dim.size for dim in reply.counterexample.inputs[0].shape.dim]
+
+
+def needs_multiple_of(count):
+    return lambda g, x: g.ConcatV2(list(g.Split(0, x, num_split=count)), 0)
+
+
+def test_a_deeper_unet_is_no_drop_in_but_a_shallower_one_is():
+    two, three = MODELS / "unet_depth2.pb", MODELS / "unet_depth3.pb"
+    deeper = program.run("diff", two, three)
+    assert deeper.returncode == 1 and "counterexample: x=1,4,4,2" in deeper.stdout
+    assert program.run("diff", three, two).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        (version("float32[?, 3]"), version("float32[?, 3]", lambda g, x: g.Relu(x))),
+        (version("float32[5, 3]"), version("float32[?, ?]")),
+        (version("float32[?]", needs_multiple_of(6)), version("float32[?]", needs_multiple_of(3))),
+    ],
+)
+def test_drop_ins(server, old, new):
+    assert diff(server, old, new).verdict == pb.YES
+
+
+@pytest.mark.parametrize(
+    "new, reason, sizes",
+    [
+        (version("float32[1, 3]"), "only as [1, 3]", [2, 3]),
+        (version("int32[?, 3]"), "was float32, and is now int32", [1, 3]),
+        (version("float32[?, 3]", input_name="y"), 'no input "x"', [1, 3]),
+        (version("float32[?, 3]", lambda g, x: g.Sum(x, 1)), "now has rank 1", [1, 3]),
+        (version("float32[?, 3]", needs_multiple_of(2)), "the new graph fails", [1, 3]),
+        (
+            version("float32[?, 3]", lambda g, x: g.StridedSlice(x, [0], [100], [1])),
+            "was [101, 3], and is now [100, 3]",
+            [101, 3],
+        ),
+    ],
+)
+def test_a_difference_comes_with_a_counterexample(server, new, reason, sizes):
+    reply = diff(server, version("float32[?, 3]"), new)
+    assert (reply.verdict, counterexample(reply)) == (pb.NO, sizes)
+    assert reason in reply.reason
+
+
+def test_sizes_that_data_decides_cannot_be_compared(server):
+    old = version("int32[?]", lambda g, x: g.Unique(x)[0])
+    new = version("int32[?]", lambda g, x: g.Unique(g.Abs(x))[0])
+    assert diff(server, old, new).verdict == pb.CANNOT_TELL
+    assert diff(server, old, old).verdict == pb.YES

@@ -1,0 +1,82 @@
+import grpc
+import pytest
+from support import program
+from support.answers import request
+from support.graphs import Graph
+from support.program import pb
+
+
+def ask(server, graph, at=None, **fields):
+    values = [{"symbol": name, "values": listed} for name, listed in (at or {}).items()]
+    return server.call("Memory", pb.MemoryRequest(infer=request(graph), at=values, **fields))
+
+
+def dense():
+    g = Graph()
+    kernel = g.ReadVariableOp(g.variable("kernel", "float32[10, 100]"), dtype="float32")
+    wide = g.MatMul(g.input("x", "float32[batch, 10]"), kernel, name="wide")
+    g.Relu(g.Identity(wide), name="out")
+    return g
+
+
+def test_bytes_are_expressions_and_weights_stand_apart(server):
+    found = {a.tensor: (a.bytes, a.is_weight) for a in ask(server, dense()).allocations}
+    assert found == {
+        "kernel:0": ("4000", True),
+        "x:0": ("40 * batch", False),
+        "wide:0": ("400 * batch", False),
+        "out:0": ("400 * batch", False),
+    }
+
+
+def test_the_peak_counts_only_what_is_alive(server):
+    reply = ask(server, dense(), {"batch": [1, 10]})
+    rows = [(r.weight_bytes, r.activation_bytes, r.peak_bytes, r.peak_node) for r in reply.rows]
+    assert rows == [(4000, 840, 4800, "out"), (4000, 8400, 12000, "out")]
+    assert [(p.node, p.live_bytes) for p in reply.curve] == [("x", 40), ("wide", 440), ("out", 800)]
+
+
+def test_the_largest_batch_fits_exactly(server):
+    assert ask(server, dense(), budget_bytes=4000 + 800 * 1234).largest_batch == 1234
+    assert ask(server, dense(), budget_bytes=4000 + 800 * 1234 - 1).largest_batch == 1233
+    assert ask(server, dense(), budget_bytes=4100).verdict == pb.NO
+
+
+def test_the_largest_batch_is_a_valid_one(server):
+    g = Graph()
+    g.Split(0, g.input("x", "int8[batch]"), num_split=8)
+    assert ask(server, g, budget_bytes=2 * 103 + 4).largest_batch == 96
+
+
+def test_a_call_runs_in_place(server):
+    g = Graph()
+    f = g.function("f", x="float32")
+    f.returns(f.Tanh(f.Relu(f.args[0])))
+    g.PartitionedCall([g.input("x", "float32[batch]")], f=f)
+    (row,) = ask(server, g, {"batch": [100]}).rows
+    assert (row.activation_bytes, row.peak_bytes) == (1200, 800)
+
+
+def test_a_size_that_data_decides_counts_at_its_bound(server):
+    g = Graph()
+    g.Where(g.input("x", "bool[n]"))
+    reply = ask(server, g, {"n": [100]})
+    assert (reply.verdict, reply.rows[0].peak_bytes) == (pb.YES, 900)
+
+
+def test_a_size_without_a_bound_is_reported(server):
+    g = Graph()
+    g.node("Mystery", g.input("x", "float32[n]"))
+    reply = ask(server, g)
+    assert (reply.verdict, reply.rows[0].unknown_tensors) == (pb.CANNOT_TELL, 1)
+
+
+def test_sizes_that_do_not_run_are_marked():
+    unet = program.ROOT / "tests/models/unet_depth2.pb"
+    done = program.run("memory", unet, "--feed", "x=1,h,8,2", "--at", "h=8,10")
+    assert done.returncode == 1 and done.stdout.count("does not run") == 1
+
+
+def test_an_unknown_size_lists_the_right_ones(server):
+    with pytest.raises(grpc.RpcError, match="they have batch"):
+        ask(server, dense(), {"bacth": [1]})
