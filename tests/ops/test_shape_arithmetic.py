@@ -169,6 +169,60 @@ def test_minus_one_beside_a_size_that_may_be_zero(server):
     assert [evaluate(answer.dims(merged)[1], n=n, m=m) for n, m in points] == [24, 6, 0, 1]
 
 
+def runtime_reshape(sizes, target):
+    """The shape that the kernel gives, or None where it refuses."""
+    known = [size for size in target if size != -1]
+    counted = [size for size in sizes if size or 0 not in known]
+    missing = math.prod(counted) // math.prod(size for size in known if size)
+    result = [missing if size == -1 else size for size in target]
+    return result if math.prod(result) == math.prod(sizes) else None
+
+
+def test_chains_of_reshapes_match_the_runtime_on_empty_tensors_too(server):
+    formulas = ["2", "3", "b", "h // 3", "h // 3 * 2", "w - 1", "(h // 3) * (w - 1)", "b * (w - 1)"]
+    chance, checked = random.Random(5), 0
+    for _ in range(120):
+        g = Graph()
+        b, h, w = (size(g, name) for name in "bhw")
+        rows, columns = g.FloorDiv(h, 3), g.Sub(w, 1)
+        products = [g.Mul(rows, 2), columns, g.Mul(rows, columns), g.Mul(b, columns)]
+        tensors = {**dict(zip(formulas, [2, 3, b, rows, *products])), "-1": -1}
+        start = chance.sample(formulas, 3)
+        targets = [["-1", *chance.sample(formulas, chance.randint(1, 2))] for _ in range(2)]
+        x = g.Fill(g.Pack([tensors[size] for size in start]), 0.0)
+        for target in targets:
+            x = g.Reshape(x, g.Pack([tensors[size] for size in target]))
+        answer = infer(server, g)
+        for sizes in (
+            {"b": b, "h": h, "w": w} for b in (1, 2) for h in (2, 3, 7) for w in (1, 2, 4)
+        ):
+            shape = [evaluate(size, **sizes) for size in start]
+            for target in targets:
+                shape = shape and runtime_reshape(shape, [evaluate(t, **sizes) for t in target])
+            if shape:
+                assert not answer.errors
+                assert all(
+                    evaluate(c, **sizes) is not False for c in sum(answer.constraints.values(), [])
+                )
+                claimed = [evaluate(size, **sizes) for size in answer.dims(x)]
+                assert claimed in (shape, [None, *shape[1:]]), (start, targets, sizes)
+                checked += claimed == shape
+    assert checked > 800
+
+
+def test_windows_merge_back_into_their_batch(server):
+    """Unless the image is empty: then the runtime really gives another batch size."""
+    g = Graph()
+    x = g.input("x", "float32[b, h, 4]")
+    windows = g.FloorDiv(g.Unpack(g.Shape(x), num=3)[1], 5)
+    x = g.Slice(x, [0, 0, 0], g.Pack([-1, g.Mul(windows, 5), -1]))
+    for _ in range(8):
+        grouped = g.Reshape(g.Reshape(x, [-1, 5, 4]), g.Pack([-1, windows, 5, 4]))
+        x = g.AddV2(x, g.Reshape(grouped, g.Pack([-1, g.Mul(windows, 5), 4])))
+    batch = infer(server, g).dims(x)[0]
+    assert [evaluate(batch, b=b, h=h) for b, h in [(3, 5), (2, 17), (1, 4)]] == [3, 2, 5]
+
+
 def test_the_shape_of_a_tensor_of_unknown_rank_is_followed(server):
     g = Graph()
     x = g.input("x", "float32[...]")
