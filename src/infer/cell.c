@@ -121,7 +121,7 @@ bool cell_hold(Infer *c, Cell *cell, Contents contents) {
   return true;
 }
 
-/* A stack lasts for one run, in which the inputs' sizes stay the same. */
+/* A stack or an array lasts for one run, in which the inputs' sizes stay the same. */
 static void hold_now(Infer *c, Cell *cell, Contents contents) {
   Contents before = cell->held_now;
   contents_relax(c, &cell->held_now, lasting_contents(c, contents, (Kept){.fed_symbols = true}));
@@ -156,7 +156,7 @@ void cell_put(Infer *c, const Handle *handle, CellKind kind, Contents contents) 
     Cell *cell = handle->resources[i]->cell;
     if (is_foreign) cell_open(c, cell);
     if (cell->is_open) continue;
-    if (kind == CELL_STACK) hold_now(c, cell, contents);
+    if (!outlasts_run) hold_now(c, cell, contents);
     fill(c, cell, contents);
   }
 }
@@ -206,7 +206,9 @@ void cell_abandon(Infer *c, Cell *cell) {
 }
 
 static bool is_followed(Infer *c, const Resource *resource) {
-  return resource && !resource->cell->is_unordered && state_timing(c) != RUNS_DETACHED;
+  if (!resource || resource->is_lost || resource->cell->is_unordered) return false;
+  Timing timing = state_timing(c);
+  return timing != RUNS_DETACHED && !(timing == RUNS_REPEATEDLY && resource->cell->changes_in_loop);
 }
 
 void *resource_now(Infer *c, const Resource *resource) {
@@ -228,37 +230,43 @@ bool resource_is_untouched(Infer *c, const Resource *resource) {
 }
 
 void resource_rely(Infer *c, Resource *resource) {
+  /* Earlier readers come before the last change, and so before this one. */
   StepLink *link = NEW_UNSET(c->job, StepLink, 1);
-  *link = (StepLink){c->step, resource->readers};
+  *link = (StepLink){c->step, resource->has_new_readers ? resource->readers : NULL};
   resource->readers = link;
-  resource->cell->was_relied_on = true;
+  resource->has_new_readers = resource->cell->was_relied_on = true;
   resource->was_relied_on_repeatedly |= state_timing(c) == RUNS_REPEATEDLY;
 }
 
-/* Whether the step in hand comes after all that has touched the resource, each time that it runs.
- */
-static bool comes_last(Infer *c, const Resource *resource, Timing runs) {
-  if (runs == RUNS_DETACHED) return false;
-  if (runs == RUNS_REPEATEDLY && resource->was_relied_on_repeatedly) return false;
-  if (resource->last_change && !order_precedes(c, resource->last_change, c->step)) return false;
+static bool follows_readers(Infer *c, const Resource *resource) {
   for (const StepLink *reader = resource->readers; reader; reader = reader->next)
     if (!order_precedes(c, reader->step, c->step)) return false;
   return true;
 }
 
+static void change_one(Infer *c, Resource *resource, Timing timing, void *now) {
+  Cell *cell = resource->cell;
+  /* A later iteration's reading sees this change. */
+  if (timing == RUNS_REPEATEDLY && resource->was_relied_on_repeatedly && !cell->changes_in_loop)
+    cell->changes_in_loop = c->state->is_stale = true;
+  if (!resource->is_lost && resource->last_change)
+    resource->is_lost = !order_precedes(c, resource->last_change, c->step);
+  bool may_overtake = resource->is_lost || resource->has_new_readers;
+  if (timing == RUNS_DETACHED || (may_overtake && !follows_readers(c, resource)))
+    cell_abandon(c, cell);
+  resource->now = timing == RUNS_ONCE ? now : NULL;
+  resource->last_change = c->step;
+  resource->has_new_readers = false;
+}
+
 void resource_change(Infer *c, const Handle *handle, CellKind kind, void *now) {
-  Timing runs = state_timing(c);
-  if (runs == RUNS_NEVER) return;
+  Timing timing = state_timing(c);
+  if (timing == RUNS_NEVER) return;
   if (!handle_is_of(handle, kind)) {
     state_add_stray(c, kind, STRAY_CHANGES);
     return;
   }
-  for (int i = 0; i < handle->resource_count; i++) {
-    Resource *resource = handle->resources[i];
-    if (resource->cell->is_unordered) continue;
-    if (!comes_last(c, resource, runs)) cell_abandon(c, resource->cell);
-    *resource = (Resource){.cell = resource->cell,
-                           .now = runs == RUNS_ONCE && handle->resource_count == 1 ? now : NULL,
-                           .last_change = c->step};
-  }
+  for (int i = 0; i < handle->resource_count; i++)
+    if (!handle->resources[i]->cell->is_unordered)
+      change_one(c, handle->resources[i], timing, handle->resource_count == 1 ? now : NULL);
 }

@@ -39,9 +39,11 @@ struct Resource {
   Cell *cell;
   void *now;               /* What it holds, in a form that the kind's rules choose; else NULL. */
   const Step *last_change; /* NULL if this run has not touched it. */
-  const StepLink *readers; /* The steps that relied on `now` since then. */
+  const StepLink *readers; /* The steps that last relied on `now`. */
+  bool has_new_readers;    /* They did so since the last change. */
+  bool is_lost;            /* Two changes may come in either order. */
   bool was_relied_on_repeatedly;
-  bool has_lent_value; /* Since then, a tensor was read through a reference to it. */
+  bool has_lent_value; /* A tensor was read through a reference to it. */
 };
 
 struct Cell {
@@ -50,21 +52,24 @@ struct Cell {
   Cell *next_of_name;
   Contents declared;
   Contents held;        /* What is put in, by constants and bounds alone. */
-  Contents held_now;    /* Of a stack: what this pass has put in, by the sizes of the inputs too. */
+  Contents held_now;    /* Of a stack or an array: this pass's, by the inputs' sizes too. */
   const Handle *shared; /* The handle of its one resource, in this pass. */
   void *detail;         /* For the kind's rules. It outlives passes. */
 
   uint8_t kind; /* A CellKind. */
   uint8_t regrowths;
-  bool was_read;      /* In this pass. */
-  bool was_relied_on; /* In this pass, some answer rests on what a resource held at the time. */
-  bool is_open;       /* It may hold anything that `declared` allows. */
-  bool is_unordered;  /* Its resources are not followed. */
-  bool is_resized;    /* A variable that does not keep its declared shape. */
-  bool is_fed;        /* A variable whose first value the request gives. */
-  bool is_aliased;    /* A variable that is written after a tensor has come to share its buffer. */
+  bool was_read;         /* In this pass. */
+  bool was_relied_on;    /* In this pass, some answer rests on what a resource held at the time. */
+  bool is_open;          /* It may hold anything that `declared` allows. */
+  bool is_unordered;     /* Its resources are not followed. */
+  bool changes_in_loop;  /* So a step that repeats cannot rely on what is held. */
+  bool is_filled_by_run; /* A table that the first run of the graph adds to. */
+  bool has_escaped;      /* A variable that an unknown handle may be. */
+  bool is_resized;       /* A variable that does not keep its declared shape. */
+  bool is_fed;           /* A variable whose first value the request gives. */
+  bool is_aliased; /* A variable that is written after a tensor has come to share its buffer. */
   bool is_from_outside; /* A variable that may be any other. */
-  bool is_filled_late;  /* A stack that is pushed after it is popped, so `held_now` is of no use. */
+  bool is_filled_late;  /* It grew after it was read, so `held_now` is of no use. */
 };
 
 static inline bool cell_is_variable(const Cell *cell) {
@@ -87,7 +92,8 @@ typedef struct State {
   bool has_skipped_source;         /* Something was left out, since it seemed never to come. */
   bool was_starved_in_vain;        /* And a cell that seemed empty was filled after all. */
   uint8_t strays[CELL_KIND_COUNT]; /* The worst Stray of each kind. */
-  struct Order *order;             /* Of order.h. */
+  Contents stray_values; /* What is assigned through unknown handles, a part for each shape. */
+  struct Order *order;   /* Of order.h. */
 } State;
 
 /* Making them. The step in hand is the maker. */

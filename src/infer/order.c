@@ -7,6 +7,7 @@ enum { FREE_VISITS = 1 << 20, VISITS_PER_STEP = 16 };
 typedef struct {
   uint32_t *position; /* Of each node, in the body's order. */
   uint32_t *search;   /* The last search that reached each node. */
+  uint64_t *ends;     /* A bit for each final node that each one leads to; NULL with v1 control. */
   IntMap *paths;      /* From a pair of nodes to whether a path was found. */
 } BodyIndex;
 
@@ -28,11 +29,28 @@ static Order *order_of(Infer *c) {
 
 void order_begin_pass(Infer *c) { c->state->order = NULL; }
 
+/* A node leads to another only if it has all that one's bits. That tells an initializer from a
+ * training step without a search. */
+static uint64_t *find_ends(Infer *c, const Body *body) {
+  if (body->has_v1_control) return NULL;
+  uint64_t *ends = NEW(c->job, uint64_t, body->node_count);
+  unsigned count = 0;
+  for (uint32_t position = body->node_count; position-- > 0;) {
+    uint32_t index = body->order[position];
+    const Node *node = &body->nodes[index];
+    if (!ends[index]) ends[index] = UINT64_C(1) << count++ % 64;
+    for (int i = 0; i < node->input_count + node->control_count; i++)
+      if (node->inputs[i].node != NO_NODE) ends[node->inputs[i].node] |= ends[index];
+  }
+  return ends;
+}
+
 static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
   uint32_t found = int_map_get(c->job, &order->index_of_body, (uintptr_t)body);
   if (found != MAP_MISSING) return order->indexes.items[found];
   BodyIndex index = {NEW(c->job, uint32_t, body->node_count),
-                     NEW(c->job, uint32_t, body->node_count), NEW(c->job, IntMap, 1)};
+                     NEW(c->job, uint32_t, body->node_count), find_ends(c, body),
+                     NEW(c->job, IntMap, 1)};
   for (uint32_t i = 0; i < body->node_count; i++) index.position[body->order[i]] = i;
   int_map_set(c->job, &order->index_of_body, (uintptr_t)body, (uint32_t)order->indexes.count);
   PUSH(c->job, order->indexes, index);
@@ -43,12 +61,16 @@ static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
 static bool find_path(Infer *c, const Body *body, BodyIndex index, uint32_t from, uint32_t to) {
   Order *order = order_of(c);
   uint32_t first = body->has_v1_control ? 0 : index.position[from];
+  /* Two runs of one node are in order if each loop around it has one iteration at a time. */
+  bool is_serial = from == to;
   order->search++;
   order->pending_nodes.count = 0;
   PUSH(c->job, order->pending_nodes, to);
   for (size_t next = 0; next < order->pending_nodes.count; next++) {
     const Node *node = &body->nodes[order->pending_nodes.items[next]];
     int edge_count = node->input_count + node->control_count;
+    if (op_is_enter(node->op->id) && attr_value_int(node_attr(node, ATTR_parallel_iterations)) != 1)
+      is_serial = false;
     order->visits += (size_t)edge_count;
     if (order->visits > FREE_VISITS + VISITS_PER_STEP * c->steps_taken) return false;
     for (int i = 0; i < edge_count; i++) {
@@ -60,11 +82,12 @@ static bool find_path(Infer *c, const Body *body, BodyIndex index, uint32_t from
       PUSH(c->job, order->pending_nodes, input);
     }
   }
-  return false;
+  return is_serial;
 }
 
 static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
   BodyIndex index = index_of(c, order_of(c), body);
+  if (index.ends && (index.ends[to] & ~index.ends[from])) return false;
   uint64_t pair = (uint64_t)from << 32 | to;
   uint32_t found = int_map_get(c->job, index.paths, pair);
   if (found == MAP_MISSING)

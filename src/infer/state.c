@@ -2,6 +2,7 @@
 
 #include "infer/cell.h"
 #include "infer/order.h"
+#include "infer/variable.h"
 
 /* Each link of a chain of queues that the graph lists backwards takes a pass. Past both of these,
  * what is still growing is given up. */
@@ -63,7 +64,10 @@ void state_escape(Infer *c, const Handle *handle) {
   for (int i = 0; i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
     cell_abandon(c, cell);
-    if (!cell_is_variable(cell)) cell_open(c, cell);
+    if (cell_is_variable(cell))
+      variable_escape(c, cell);
+    else
+      cell_open(c, cell);
   }
 }
 

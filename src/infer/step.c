@@ -102,12 +102,21 @@ static void apply_rule(Infer *c) {
   if (kernel && !obstacle && has_open_shape(c)) compute_shapes(c);
 }
 
+static void escape_inputs(Infer *c) {
+  for (int i = 0; i < in_count(c); i++)
+    if (in_tensor(c, i) && in_tensor(c, i)->handle) state_escape(c, in_tensor(c, i)->handle);
+}
+
+/* Whether an op such as Pack or Select has hidden which resource its output is. */
+static bool loses_resource(const Infer *c) {
+  return out_count(c) == 1 && out_tensor(c, 0)->dtype == DT_RESOURCE && !out_tensor(c, 0)->handle;
+}
+
 static void apply_unknown_op(Infer *c) {
   const OpDef *op = c->step->node->op;
   c->reason = REASON_UNKNOWN_OP;
   set_obstacles(c, REASON_NO_KERNEL, REASON_UNKNOWN_OP);
-  for (int i = 0; i < in_count(c); i++)
-    if (in_tensor(c, i) && in_tensor(c, i)->handle) state_escape(c, in_tensor(c, i)->handle);
+  escape_inputs(c);
 
   Span pattern = custom_op_pattern(c->job, c->program->custom_ops, op->name);
   if (pattern.data && op->is_undeclared && c->step->scope->binding && out_count(c) > 1)
@@ -214,6 +223,7 @@ static void infer_outputs(Infer *c, void (*shape)(Infer *c, void *context), void
     apply_unknown_op(c);
   else
     apply_rule(c);
+  if (!is_unknown && (c->rule->unknowable || loses_resource(c))) escape_inputs(c);
   if (node->has_shape_hints || c->hints.count) hints_apply(c, is_unknown || c->rule->unknowable);
   if (c->request->recorded_run.size && c->dynamic) compute_apply_recorded_run(c);
   finish_outputs(c);

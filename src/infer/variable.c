@@ -143,18 +143,50 @@ static void change(Infer *c, int input, const Content *value) {
   resource_change(c, handle, kind, value ? (void *)contents_of_one(c, *value).items : NULL);
 }
 
+static void hold(Infer *c, Cell *cell, Content value, bool may_resize) {
+  Shape declared = cell->declared.items->shape;
+  if (shapes_are_same(declared, value.shape) || value.dtype != cell->declared.items->dtype) return;
+  Content shape = content_shape_alone(value);
+  if (cell_hold(c, cell, (Contents){&shape, 1}) && cell->is_resized) cell_outgrown(c, cell);
+  if (declared.rank != RANK_UNKNOWN && (may_resize || shapes_conflict(c, declared, value.shape)))
+    resize(c, cell);
+}
+
+void variable_escape(Infer *c, Cell *cell) {
+  if (cell->has_escaped) return;
+  cell->has_escaped = true;
+  Contents values = c->state->stray_values;
+  for (int i = 0; i < values.count; i++) hold(c, cell, values.items[i], false);
+}
+
+/* Shapes past these reach only the variables that have escaped by then. */
+enum { MAX_STRAY_VALUES = 32 };
+
+static void assign_stray(Infer *c, Content value) {
+  State *state = c->state;
+  value = content_shape_alone(value);
+  value = *contents_generalize(c, (Contents){&value, 1}, (Kept){0}).items;
+  int count = state->stray_values.count;
+  for (int i = 0; i < count; i++)
+    if (contents_equal((Contents){&value, 1}, (Contents){&state->stray_values.items[i], 1})) return;
+  if (count < MAX_STRAY_VALUES) {
+    Content *items = SCRATCH(c, Content, count + 1);
+    for (int i = 0; i < count; i++) items[i] = state->stray_values.items[i];
+    items[count] = value;
+    state->stray_values = (Contents){items, count + 1};
+  }
+  for (size_t i = 0; i < state->cells.count; i++) {
+    job_poll(c->job);
+    if (state->cells.items[i]->has_escaped) hold(c, state->cells.items[i], value, false);
+  }
+}
+
 void variable_assign(Infer *c, int input, Content value, bool may_resize) {
   const Handle *handle = in_tensor(c, input)->handle;
   state_escape(c, value.handle);
-  for (int i = 0; is_variable(handle) && i < handle->resource_count; i++) {
-    Cell *cell = handle->resources[i]->cell;
-    Shape declared = cell->declared.items->shape;
-    if (shapes_are_same(declared, value.shape)) continue;
-    Content shape = content_shape_alone(value);
-    if (cell_hold(c, cell, (Contents){&shape, 1}) && cell->is_resized) cell_outgrown(c, cell);
-    if (declared.rank != RANK_UNKNOWN && (may_resize || shapes_conflict(c, declared, value.shape)))
-      resize(c, cell);
-  }
+  if (!is_variable(handle)) assign_stray(c, value);
+  for (int i = 0; is_variable(handle) && i < handle->resource_count; i++)
+    hold(c, handle->resources[i]->cell, value, may_resize);
   change(c, input, &value);
 }
 

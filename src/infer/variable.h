@@ -14,6 +14,9 @@ Content variable_read(Infer *c, const Handle *handle, bool wants_value);
  * keep the declared shape wherever it can. */
 void variable_assign(Infer *c, int input, Content value, bool may_resize);
 
+/* Its handle goes where inference loses sight of it, so that an unknown handle may be it. */
+void variable_escape(Infer *c, Cell *cell);
+
 /* The step in hand changes the elements in place, to `values` if those are not NULL. */
 void variable_update(Infer *c, int input, const Dim *values, int count);
 

@@ -187,16 +187,21 @@ bool scan_input(Walk *walk, const Dataset *dataset, Scan *scan, Contents *elemen
   return element->count > 0;
 }
 
-bool advance_nested(Walk *walk, const Dataset *dataset, Scan *scan,
-                    const Handle *(*open)(Walk *walk, const Dataset *dataset, Contents element)) {
+Truth advance_inner(Walk *walk, Scan *scan) {
   Truth has_more = scan->inner ? dataset_has(walk, scan->inner, scan->next_inner) : TRUTH_FALSE;
   if (has_more == TRUTH_TRUE)
     PUSH(walk->c->job, scan->found, dataset_element(walk, scan->inner, scan->next_inner++));
+  if (has_more == TRUTH_FALSE) scan->inner = NULL, scan->next_inner = 0;
+  return has_more;
+}
+
+bool advance_nested(Walk *walk, const Dataset *dataset, Scan *scan,
+                    const Handle *(*open)(Walk *walk, const Dataset *dataset, Contents element)) {
+  Truth has_more = advance_inner(walk, scan);
   if (has_more != TRUTH_FALSE) return has_more == TRUTH_TRUE;
   Contents element;
   if (!scan_input(walk, dataset, scan, &element)) return false;
   scan->inner = open(walk, dataset, element);
-  scan->next_inner = 0;
   return scan->inner != NULL;
 }
 

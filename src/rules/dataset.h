@@ -28,6 +28,7 @@ typedef struct {
   const Handle *inner;
   Contents state;
   NameMap keys;
+  struct Groups *groups;
   bool has_ended, is_stuck;
 } Scan;
 
@@ -44,6 +45,7 @@ struct Dataset {
   const Step *step; /* That made it. */
   Contents given;
   Closure closure;
+  const Closure *helpers; /* Its other functions. */
   Dim start, stride, size, shift;
   int component;
   bool drops_remainder;
@@ -114,6 +116,10 @@ bool has_small_integers(Contents contents);
 void out_batches(Infer *c, const Handle *input, Dim size, Dim drops_remainder);
 /* The rows of `whole`, as a dataset. */
 const Handle *dataset_of_rows(Infer *c, Contents whole);
+/* These elements, whose components come one after another in `all`. `any` holds for each. */
+const Handle *dataset_of_list(Infer *c, Contents any, Contents all);
+/* Adds the next element of `scan->inner` to those found, if it has one. */
+Truth advance_inner(Walk *walk, Scan *scan);
 /* For dataset_scanning: the elements of the datasets that `open` makes of each input element. */
 bool advance_nested(Walk *walk, const Dataset *dataset, Scan *scan,
                     const Handle *(*open)(Walk *walk, const Dataset *dataset, Contents element));

@@ -50,14 +50,17 @@ static void map_and_batch(Infer *c) {
   out_batches(c, mapped(c), in_scalar(c, in_count(c) - 3), in_scalar(c, in_count(c) - 1));
 }
 
+static Dim resulting_integer(Contents results) {
+  return results.count == 1 && results.items->value_count == 1 ? *results.items->values
+                                                               : DIM_UNKNOWN;
+}
+
 static bool advance_filtered(Walk *walk, const Dataset *dataset, Scan *scan) {
   Contents element;
   if (!scan_input(walk, dataset, scan, &element)) return false;
-  Contents verdict = closure_call(walk, dataset->closure, element);
-  if (verdict.count != 1 || verdict.items->value_count != 1 ||
-      !dim_is_constant(*verdict.items->values))
-    return false;
-  if (*verdict.items->values)
+  Dim verdict = resulting_integer(closure_call(walk, dataset->closure, element));
+  if (!dim_is_constant(verdict)) return false;
+  if (verdict)
     PUSH(walk->c->job, scan->found, element);
   else
     scan->has_ended = dataset->drops_remainder;
@@ -191,16 +194,82 @@ static Contents any_key(Infer *c) {
   return contents_of_one(c, content_of_shape(DT_INT64, SCALAR_SHAPE));
 }
 
+/* The windows of GroupByWindow that are not yet full. */
+typedef struct {
+  int64_t key, size;
+  VECTOR(Content) members; /* The components of each element in turn. */
+} Group;
+
+typedef struct Groups {
+  VECTOR(Group) open;
+} Groups;
+
+enum { KEY_FUNCTION, SIZE_FUNCTION };
+
+static Contents key_of(Infer *c, int64_t key) {
+  Dim *value = dims_new(c, 1);
+  *value = key;
+  return contents_of_one(c, (Content){.dtype = DT_INT64, .values = value, .value_count = 1});
+}
+
+static bool close_group(Walk *walk, const Dataset *dataset, Scan *scan, Group *group) {
+  Infer *c = walk->c;
+  Contents members = {group->members.items, (int)group->members.count};
+  Content window = {.dtype = DT_VARIANT,
+                    .handle = dataset_of_list(c, dataset->input->parts, members)};
+  Contents arguments = contents_concat(c, key_of(c, group->key), (Contents){&window, 1});
+  *group = scan->groups->open.items[--scan->groups->open.count];
+  scan->inner = open_result(walk, dataset, arguments);
+  return scan->inner != NULL;
+}
+
+static Group *group_of(Walk *walk, const Dataset *dataset, Groups *groups, int64_t key) {
+  for (size_t i = 0; i < groups->open.count; i++)
+    if (groups->open.items[i].key == key) return &groups->open.items[i];
+  Dim size =
+      resulting_integer(closure_call(walk, dataset->helpers[SIZE_FUNCTION], key_of(walk->c, key)));
+  if (size < 1) return NULL;
+  PUSH(walk->c->job, groups->open, (Group){.key = key, .size = size});
+  return &groups->open.items[groups->open.count - 1];
+}
+
+/* A window closes when it is full; at the input's end, the others do in the order of their keys. */
+static bool advance_grouped(Walk *walk, const Dataset *dataset, Scan *scan) {
+  Truth has_more = advance_inner(walk, scan);
+  if (has_more != TRUTH_FALSE) return has_more == TRUTH_TRUE;
+  if (!scan->groups) scan->groups = SCRATCH(walk->c, Groups, 1);
+  Contents element;
+  if (!scan_input(walk, dataset, scan, &element)) {
+    if (!scan->has_ended || scan->groups->open.count == 0) return false;
+    scan->has_ended = false;
+    Group *least = scan->groups->open.items;
+    for (size_t i = 1; i < scan->groups->open.count; i++)
+      if (scan->groups->open.items[i].key < least->key) least = &scan->groups->open.items[i];
+    return close_group(walk, dataset, scan, least);
+  }
+  Dim key = resulting_integer(closure_call(walk, dataset->helpers[KEY_FUNCTION], element));
+  Group *group = dim_is_constant(key) ? group_of(walk, dataset, scan->groups, key) : NULL;
+  if (!group) return false;
+  for (int i = 0; i < element.count; i++) PUSH(walk->c->job, group->members, element.items[i]);
+  bool is_full = (int64_t)group->members.count / element.count == group->size;
+  return !is_full || close_group(walk, dataset, scan, group);
+}
+
 static void group_by_window(Infer *c) {
   Contents parts = dataset_parts(in_handle(c, 0));
-  apply_to_elements(c, in_closure(c, ATTR_key_func, "key_func", 1), parts);
-  apply_to_elements(c, in_closure(c, ATTR_window_size_func, "window_size_func", 3), any_key(c));
+  Closure *helpers = SCRATCH(c, Closure, 2);
+  helpers[KEY_FUNCTION] = in_closure(c, ATTR_key_func, "key_func", 1);
+  helpers[SIZE_FUNCTION] = in_closure(c, ATTR_window_size_func, "window_size_func", 3);
+  Dataset dataset = {.closure = in_closure(c, ATTR_reduce_func, "reduce_func", 2),
+                     .helpers = helpers};
+  apply_to_elements(c, helpers[KEY_FUNCTION], parts);
+  apply_to_elements(c, helpers[SIZE_FUNCTION], any_key(c));
   Content window = {.dtype = DT_VARIANT,
                     .handle = dataset_new(c, dataset_holding(parts, DIM_UNKNOWN), (Dataset){0})};
-  Contents results = apply_to_elements(c, in_closure(c, ATTR_reduce_func, "reduce_func", 2),
-                                       contents_concat(c, any_key(c), (Contents){&window, 1}));
+  Contents results =
+      apply_to_elements(c, dataset.closure, contents_concat(c, any_key(c), (Contents){&window, 1}));
   out_dataset(c, dataset_holding(dataset_parts(resulting_dataset(results)), DIM_UNKNOWN),
-              (Dataset){0});
+              dataset_scanning(c, dataset, advance_grouped));
 }
 
 static void group_by_reducer(Infer *c) {

@@ -43,6 +43,11 @@ static bool listed_element(Walk *walk, const Dataset *dataset, int64_t index, Co
   return true;
 }
 
+const Handle *dataset_of_list(Infer *c, Contents any, Contents all) {
+  return dataset_new(c, dataset_holding(any, all.count / any.count),
+                     (Dataset){.element = listed_element, .given = all, .component = any.count});
+}
+
 static void from_list(Infer *c) {
   Contents all = in_contents(c, 0, in_count(c)), any = {0};
   int width = attr_ints(c, ATTR_output_types).count;
@@ -51,8 +56,8 @@ static void from_list(Infer *c) {
   for (int first = 0; first < all.count; first += width)
     require(c, contents_relax(c, &any, (Contents){all.items + first, width}),
             "the elements' dtypes differ");
-  out_dataset(c, dataset_holding(any, all.count / width),
-              (Dataset){.element = listed_element, .given = all, .component = width});
+  const Handle *list = any.count ? dataset_of_list(c, any, all) : NULL;
+  out_dataset(c, dataset_like(list), *dataset_of(list));
 }
 
 /* A slice of a sparse tensor, which has `count` entries. */
@@ -120,14 +125,12 @@ static void range(Infer *c) {
   else if (dim_known_at_least(c, -1, stride))
     length = dim_ceil_div(c, dim_sub(c, start, stop), dim_sub(c, 0, stride));
   Contents numbers = scalars_of_type(c, range_dtype(c));
-  /* The runtime calls a range that stops at the greatest integer infinite. */
+  Handle like = dataset_holding(numbers, dim_max(c, length, 0));
+  /* So says the runtime, and so a counter is written. */
+  like.is_endless = stop == INT64_MAX && dim_known_at_least(c, stride, 1);
   out_dataset(
-      c, dataset_holding(numbers, dim_max(c, length, 0)),
-      (Dataset){.element = range_element,
-                .given = numbers,
-                .start = start,
-                .stride = stride,
-                .hides_length = dim_range(c, stop).max == INT64_MAX && dim_is_constant(stop)});
+      c, like,
+      (Dataset){.element = range_element, .given = numbers, .start = start, .stride = stride});
 }
 
 static void random_numbers(Infer *c) {

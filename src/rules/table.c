@@ -66,6 +66,10 @@ static void record(Infer *c, bool removes, bool replaces) {
                          : !removes && resource_is_untouched(c, table);
   const Change *before = starts || replaces ? NULL : resource_before_change(c, table);
   Change *change = starts || before ? SCRATCH(c, Change, 1) : NULL;
+  if (starts && !replaces && !table->cell->is_filled_by_run) {
+    table->cell->is_filled_by_run = true;
+    cell_outgrown(c, table->cell);
+  }
   if (change) *change = (Change){in_tensor(c, 1), removes, before};
   resource_change(c, in_handle(c, 0), CELL_TABLE, change);
 }
@@ -137,7 +141,11 @@ static Census replay(Infer *c, const Cell *cell, const Change *last) {
 static Census take_census(Infer *c) {
   Resource *table = handle_resource(in_handle(c, 0), CELL_TABLE);
   const Change *last = resource_now(c, table);
-  if (!last) return (Census){DIM_UNKNOWN, DIM_UNKNOWN};
+  /* One that this run fills starts empty. */
+  bool is_untouched = resource_is_untouched(c, table);
+  if (is_untouched) table->cell->was_read = true;
+  if (!last && !(is_untouched && table->cell->is_filled_by_run))
+    return (Census){DIM_UNKNOWN, DIM_UNKNOWN};
   resource_rely(c, table);
   return replay(c, table->cell, last);
 }
