@@ -183,6 +183,19 @@ static Dim final_if_accelerating(const Invariant *loop, const Slot *slot) {
                  dim_add(c, dim_mul(c, step.start, loop->trips), dim_mul(c, step.slope, pairs)));
 }
 
+/* Such as a cache that takes a whole prompt, and then one token a trip. */
+static Dim final_if_steady_after_first(const Invariant *loop, const Slot *slot) {
+  Infer *c = loop->c;
+  Moment later = moment_new(loop);
+  for (size_t i = 0; i < loop->leaders.count; i++)
+    later.values[i] = exported(loop, leader_at(loop, i)->next);
+  Dim step = dim_sub(c, slot->next, slot->before);
+  Dim first_step = exported(loop, at_moment(first_moment(loop), step));
+  Dim later_step = exported(loop, at_moment(later, step));
+  Dim extra = dim_mul(c, loop->is_entered, dim_sub(c, first_step, later_step));
+  return dim_add(c, slot->initial, dim_add(c, dim_mul(c, loop->trips, later_step), extra));
+}
+
 /* Such as the length of an array that grows to hold each index that is written. */
 static Dim final_if_raised(const Invariant *loop, const Slot *slot) {
   Infer *c = loop->c;
@@ -206,6 +219,7 @@ static Dim final_of(const Invariant *loop, const Slot *slot) {
   if (final == DIM_UNKNOWN) final = final_if_settled(loop, slot);
   if (loop->trips == DIM_UNKNOWN) return exported(loop, final);
   if (final == DIM_UNKNOWN) final = final_if_accelerating(loop, slot);
+  if (final == DIM_UNKNOWN) final = final_if_steady_after_first(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_raised(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_swapped(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_drained(loop, slot);
