@@ -16,14 +16,34 @@ static MemoryQuestion read_sizes(Job *job, Span request) {
   return question;
 }
 
+typedef struct {
+  const Request *request;
+  const Program *program;
+  MemoryQuestion question;
+  MemoryAnswer answer;
+} Measuring;
+
+static void measure(Job *job, void *context) {
+  Measuring *m = context;
+  m->answer = memory_needed(job, m->program, m->request, m->question);
+}
+
 static Picture *draw(Call *call, bool with_memory) {
   Job *job = call->job;
   const Request *request = embedded_request(call, REQUEST_INFER);
-  const Program *program = program_open(call, request);
+  Measuring m = {request, program_open(call, request), read_sizes(job, call->request)};
   Span title = wire_find_bytes(call->request, REQUEST_TITLE);
-  if (!with_memory) return picture_of(infer(job, program, request, false), NULL, title);
-  MemoryAnswer memory = memory_needed(job, program, request, read_sizes(job, call->request));
-  return picture_of(memory.footprint.c, &memory, title);
+  char *note = "";
+  if (with_memory) {
+    Status status = job_try(job, measure, &m);
+    if (status == STATUS_OK) return picture_of(m.answer.footprint.c, &m.answer, title);
+    /* A graph that cannot be measured can still be drawn, unless its curve was asked for. */
+    if (status != STATUS_INVALID_ARGUMENT || m.question.at.count) job_fail_again(job);
+    note = job_format(job, "No curve: %s", job->message);
+  }
+  Picture *picture = picture_of(infer(job, m.program, request, false), NULL, title);
+  picture->memory_note = note;
+  return picture;
 }
 
 void answer_view(Call *call) {

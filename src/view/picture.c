@@ -9,6 +9,7 @@ typedef Shaped__V1__Picture__Edge PictureEdge;
 typedef struct {
   Infer *c;
   Job *job;
+  const Space *space;   /* May be NULL. */
   IntMap places;        /* From a step's address to its node. */
   IntMap known_symbols; /* By Dim. */
   VECTOR(PictureNode *) nodes;
@@ -77,6 +78,13 @@ static char *bounds_text(Job *job, const char *name, Range range) {
   return job_format(job, "%" PRId64 " <= %s <= %" PRId64, range.min, name, range.max);
 }
 
+/* A space takes the facts about the inputs out of the algebra, and keeps them itself. */
+static Range range_of(const Drawing *drawing, Dim symbol) {
+  uint32_t variable = drawing->space ? space_variable(drawing->space, symbol) : MAP_MISSING;
+  return variable == MAP_MISSING ? facts_range(drawing->c->algebra, symbol)
+                                 : drawing->space->variables.items[variable].range;
+}
+
 static void add_symbol(void *context, Dim d) {
   Drawing *drawing = context;
   Job *job = drawing->job;
@@ -91,7 +99,7 @@ static void add_symbol(void *context, Dim d) {
     symbol->origin = new_edge(drawing, origin->step, (uint32_t)tensor_port(origin));
   symbol->index = known->index;
   symbol->of_value = known->of_value;
-  symbol->bounds = bounds_text(job, symbol->name, facts_range(drawing->c->algebra, d));
+  symbol->bounds = bounds_text(job, symbol->name, range_of(drawing, d));
   PUSH(job, drawing->symbols, symbol);
 }
 
@@ -191,7 +199,7 @@ static void add_memory(const Drawing *drawing, const MemoryAnswer *memory, Pictu
 }
 
 Picture *picture_of(Infer *c, const MemoryAnswer *memory, Span title) {
-  Drawing drawing = {c, c->job};
+  Drawing drawing = {c, c->job, memory ? memory->space : NULL};
   scope_walk(c->root, add_body, &drawing);
   for (size_t i = 0; i < drawing.nodes.count; i++)
     describe_node(&drawing, drawing.nodes.items[i], drawing.steps.items[i]);

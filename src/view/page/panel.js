@@ -52,8 +52,9 @@ class Panel {
     return make("code", "", `${output.dtype}[${output.unknownRank ? "..." : ""}`, ...sizes, "]");
   }
 
-  nodeRow(node) {
-    const where = node.body.caller ? ` in ${node.body.function}` : "";
+  // `beside` is the body that the reader is already in, if any.
+  nodeRow(node, beside) {
+    const where = node.body.caller && node.body !== beside ? ` in ${node.body.function}` : "";
     const shape = node.outputs.length ? ` ${shapeText(node.outputs[0])}` : "";
     return make("p", "", this.link(node), make("span", "faint", ` ${node.op}${shape}${where}`));
   }
@@ -101,8 +102,8 @@ class Panel {
       this.origins,
       ...section("Requires", node.constraints, (text) => make("p", "", make("code", "", text))),
       ...section("Inputs", node.inputs, input),
-      ...section("Runs after", node.controlInputs, (other) => this.nodeRow(other)),
-      ...section("Read by", node.readers, (other) => this.nodeRow(other)));
+      ...section("Runs after", node.controlInputs, (other) => this.nodeRow(other, node.body)),
+      ...section("Read by", node.readers, (other) => this.nodeRow(other, node.body)));
   }
 
   showList(title, nodes) {

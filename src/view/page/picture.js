@@ -53,8 +53,9 @@ function decodePicture(bytes) {
 }
 
 async function readPicture(base64) {
-  const deflated = new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]);
-  const stream = deflated.stream().pipeThrough(new DecompressionStream("deflate"));
+  const text = atob(base64), deflated = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) deflated[i] = text.charCodeAt(i);
+  const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
   const picture = decodePicture(new Uint8Array(await new Response(stream).arrayBuffer()));
   linkPicture(picture);
   return picture;
