@@ -1,5 +1,6 @@
 /* Einsum, whose equation names each axis of one or two inputs, and of the output. */
 #include "rules/arrays.h"
+#include "rules/axes.h"
 
 enum { NO_ELLIPSIS = -1, LABEL_COUNT = 256 };
 
@@ -62,9 +63,10 @@ static void bind_labels(Infer *c, int input, const Term *term, Labels *labels) {
                : is_after                 ? DIM_UNKNOWN
                                           : in_dim(c, input, i);
     Dim *known = &labels->sizes[label];
+    /* The kernel takes an earlier size of 0 for one that is not set, and lets any other follow. */
     if (!labels->is_seen[label] || *known == DIM_UNKNOWN)
       *known = size;
-    else if (size != *known)
+    else if (size != *known && dim_is_positive(c, *known))
       *known =
           dim_unify_as(c, *known, size, job_format(c->job, "sizes of %s", label_text(c, label)));
     labels->is_seen[label] = true;
