@@ -109,37 +109,70 @@ static bool joins_arms(const Walk *walk, uint32_t merge, int count) {
   return true;
 }
 
+typedef struct {
+  Join join;
+  const Outcome **outcomes;
+  Tensor **sources;
+  Dim *indices;
+} Merging;
+
+static void add_source(Merging *merging, int input, const Outcome *outcome) {
+  int at = merging->join.count++;
+  merging->outcomes[at] = outcome;
+  merging->sources[at] = in_tensor(merging->join.c, input);
+  merging->indices[at] = input;
+}
+
+static void give_merged(Infer *c, Merging *merging) {
+  if (!merging->join.count) return;
+  join_tensors(&merging->join, out_tensor(c, 0), merging->sources);
+  if (out_count(c) > 1) join_numbers(&merging->join, out_tensor(c, 1), merging->indices);
+}
+
+/* All the Merges of one predicate are as the outputs of one If. */
+static void merge_arms(Walk *walk, Merging *merging, const uint32_t *guards, int best) {
+  Infer *c = walk->c;
+  uint32_t first_arm = walk->plan->guards.items[guards[0]].first_arm;
+  int count = in_count(c), *input_of_arm = SCRATCH(c, int, count);
+  for (int i = 0; i < count; i++) input_of_arm[guards[i] - first_arm] = i;
+  for (int turn = 0; turn < count; turn++) {
+    int arm = walk->guards[first_arm].choice.is_index ? turn : count - 1 - turn;
+    GuardState *state = &walk->guards[first_arm + (uint32_t)arm];
+    if (standing(in_tensor(c, input_of_arm[arm]), state) != best) continue;
+    state->outcome.truth = choice_truth(c, &state->choice, arm);
+    add_source(merging, input_of_arm[arm], &state->outcome);
+  }
+  Differences *shared = merging->join.count == count ? &walk->guards[first_arm].differences : NULL;
+  if (shared) merging->join.differences = *shared;
+  give_merged(c, merging);
+  if (shared) *shared = merging->join.differences;
+  join_facts(&merging->join);
+}
+
 void guards_merge(Infer *c, void *context) {
   static const Outcome nothing_learned = {.truth = DIM_UNKNOWN};
   Walk *walk = context;
-  const Plan *plan = walk->plan;
-  uint32_t merge = (uint32_t)(c->step->node - plan->body->nodes);
+  uint32_t merge = (uint32_t)(c->step->node - walk->plan->body->nodes);
   int best = 1, count = in_count(c);
   uint32_t *guards = SCRATCH(c, uint32_t, count);
   for (int i = 0; i < count; i++) {
-    guards[i] = plan_input_guard(c, plan, merge, i);
+    guards[i] = plan_input_guard(c, walk->plan, merge, i);
     int found = standing(in_tensor(c, i), &walk->guards[guards[i]]);
     if (found > best) best = found;
   }
 
-  bool is_choice = joins_arms(walk, merge, count);
   c->reason = choice_reason(c, &walk->guards[guards[0]].choice, REASON_BRANCH);
   const Outcome **outcomes = SCRATCH(c, const Outcome *, count);
-  Tensor **sources = SCRATCH(c, Tensor *, count);
-  Dim *indices = SCRATCH(c, Dim, count);
-  Join join = {.c = c, .outcomes = outcomes, .reason = c->reason};
-  for (int i = 0; i < count; i++) {
-    GuardState *state = &walk->guards[guards[i]];
-    if (standing(in_tensor(c, i), state) != best) continue;
-    if (is_choice)
-      state->outcome.truth = choice_truth(
-          c, &state->choice, (int)(guards[i] - plan->guards.items[guards[i]].first_arm));
-    outcomes[join.count] = is_choice ? &state->outcome : &nothing_learned;
-    sources[join.count] = in_tensor(c, i);
-    indices[join.count++] = i;
+  Merging merging = {{.c = c, .outcomes = outcomes, .reason = c->reason},
+                     outcomes,
+                     SCRATCH(c, Tensor *, count),
+                     SCRATCH(c, Dim, count)};
+  if (joins_arms(walk, merge, count)) {
+    merge_arms(walk, &merging, guards, best);
+    return;
   }
-  if (!join.count) return;
-  join_tensors(&join, out_tensor(c, 0), sources);
-  if (out_count(c) > 1) join_numbers(&join, out_tensor(c, 1), indices);
-  if (is_choice) join_facts(&join);
+  for (int i = 0; i < count; i++)
+    if (standing(in_tensor(c, i), &walk->guards[guards[i]]) == best)
+      add_source(&merging, i, &nothing_learned);
+  give_merged(c, &merging);
 }

@@ -13,10 +13,12 @@ typedef struct {
   Holding locally; /* Where its parent holds. */
   Holding holding; /* In an iteration of its frame. */
   bool has_failed;
-  Choice choice;           /* Of an arm. */
-  Outcome outcome;         /* Of an arm. */
-  VECTOR(Step *) switches; /* Those so far, kept by the first arm. */
-  Aside aside;             /* While it is open. */
+  Choice choice;   /* Of an arm. */
+  Outcome outcome; /* Of an arm. */
+  /* The first arm keeps these for all. */
+  VECTOR(Step *) switches; /* Those so far. */
+  Differences differences;
+  Aside aside; /* While it is open. */
   uint32_t opened_at;
 } GuardState;
 

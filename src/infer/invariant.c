@@ -8,8 +8,8 @@
 
 enum {
   MAX_CARRIED_VALUES = 32,
-  PATIENT_TRIALS = 24, /* After these every number is taken to vary. */
-  MAX_TRIALS = 48,
+  PATIENT_TRIALS = 40, /* After these every number is taken to vary. */
+  MAX_TRIALS = 56,
   /* Nested loops multiply their trials. An outermost loop may take this many steps, and so many
    * times its own size. */
   TRIAL_STEPS = 50000,
@@ -192,9 +192,7 @@ void invariant_set_test(Invariant *loop, Choice test) {
   loop->conditions = choice_conditions(loop->c, &test, ARM_TRUE);
 }
 
-static Dim resolved(Infer *c, Dim d) {
-  return d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d);
-}
+static Dim resolved(Infer *c, Dim d) { return d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d); }
 
 static void observe_slots(Invariant *loop, uint32_t first, const Dim *next, int count) {
   Infer *c = loop->c;

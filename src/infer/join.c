@@ -93,15 +93,15 @@ static Dim differing_dim(Join *join, const Dim *dims, const Tensor *out, Place p
   Infer *c = join->c;
   Dim *key = NEW_UNSET(c->job, Dim, join->count);
   dims_copy(key, dims, join->count);
-  uint32_t id = name_map_add(c->job, &join->symbol_index,
+  uint32_t id = name_map_add(c->job, &join->differences.index,
                              (Span){(const char *)key, sizeof(Dim) * (size_t)join->count},
-                             (uint32_t)join->symbols.count);
-  if (id < join->symbols.count) return join->symbols.items[id];
+                             (uint32_t)join->differences.symbols.count);
+  if (id < join->differences.symbols.count) return join->differences.symbols.items[id];
 
   Range range = dim_range(c, dims[0]);
   for (int i = 1; i < join->count; i++) range = range_hull(range, dim_range(c, dims[i]));
   Dim symbol = (place == AXIS ? size_symbol : value_symbol)(c, out, index, range, join->reason);
-  PUSH(c->job, join->symbols, symbol);
+  PUSH(c->job, join->differences.symbols, symbol);
   return symbol;
 }
 

@@ -20,13 +20,18 @@ typedef struct {
 /* Call this last thing before rolling back to `since`. */
 void outcome_learn(Infer *c, Outcome *outcome, FactMark since);
 
+/* Sizes that differ in the same way, among the same outcomes, share a symbol. */
+typedef struct {
+  NameMap index;
+  VECTOR(Dim) symbols;
+} Differences;
+
 typedef struct {
   Infer *c;
   const Outcome *const *outcomes; /* One of these is what happens. */
   int count;
   Reason reason;
-  NameMap symbol_index; /* Sizes that differ in the same way share a symbol. */
-  VECTOR(Dim) symbols;
+  Differences differences;
 } Join;
 
 /* Makes `out` whichever of `sources` is produced; there is one for each outcome. */
