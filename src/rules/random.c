@@ -1,6 +1,6 @@
 /* Random numbers and samples. A stateless op's elements are random too, as far as shapes go. */
-#include "infer/rule.h"
 #include "infer/state.h"
+#include "rules/arrays.h"
 
 static void advance_state(Infer *c) { state_update_variable(c, 0); }
 
@@ -93,6 +93,7 @@ static const Rule rules[] = {
     RANDOM(StatelessRandomGetKeyCounter, "[2] -> [1], [2]"),
     RANDOM(StatelessRandomGetKeyCounterAlg, "[2] -> [1], [2], []"),
     {OP_RandomIndexShuffle, .shape = index_shuffle, .reason = REASON_RANDOM},
+    {OP_RandomGammaGrad, .shape = broadcast_inputs},
     {OP_SobolSample, .pattern = "[], [], [] where $0 >= 1, $1 >= 1 -> [$1, $0]"},
 
     RANDOM(StatefulStandardNormal, "_, [?] -> [$1...]", .shape = advance_state),

@@ -19,7 +19,7 @@ from support.signatures import DTYPES
 
 
 def feed(tensor, spec):
-    """A Feed from a shape such as "[b, 3]", a value such as [2, 3], or a pair of dtype and value."""
+    """A Feed from a shape such as "[b, 3]", a value such as [2, 3], or (dtype, value)."""
     if isinstance(spec, str):
         return _shape_feed(tensor, parse_type(spec)[1])
     dtype, value = spec if isinstance(spec, tuple) else (None, spec)

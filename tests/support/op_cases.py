@@ -47,10 +47,16 @@ def _parse(text):
     return ast.parse(re.sub(r'"[^"]*"|\?|(?<=\w)\[\]', rewrite, text), mode="eval").body
 
 
+def _is_size(node):
+    is_arithmetic = isinstance(node, (ast.Constant, ast.BinOp, ast.UnaryOp))
+    return is_arithmetic or _called(node) in FUNCTIONS or getattr(node, "id", "_") != "_"
+
+
 def _repeated(nodes):
     """With each `ITEM * 3` written out."""
     for node in nodes:
-        repeats = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        repeats = is_product and isinstance(node.right, ast.Constant) and not _is_size(node.left)
         yield from [node.left] * node.right.value if repeats else [node]
 
 
@@ -234,6 +240,9 @@ class Builder:
         if isinstance(node, ast.BinOp):
             operands = [self._value(_literal(side), dtype) for side in (node.left, node.right)]
             return self.graph.op(OPERATORS.get(type(node.op), "FloorMod"), *operands)
+        if _called(node) in ("min", "max"):
+            operands = [self._value(_literal(side), dtype) for side in node.args]
+            return self.graph.op(_called(node).title() + "imum", *operands)
         if isinstance(node, ast.UnaryOp):
             return self.graph.Neg(self._size(node.operand, dtype))
         return self._tensor(node, lambda _: dtype)

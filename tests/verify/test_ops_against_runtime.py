@@ -8,7 +8,6 @@ TensorFlow's own shape function. The summary counts each kind, and -v names them
 """
 
 import collections
-import concurrent.futures
 import multiprocessing
 import os
 import pathlib
@@ -27,12 +26,15 @@ from support.op_cases import UNKNOWN, evaluate, names_in, read_cases
 from tensorflow.compiler.tf2xla.python import xla  # noqa: F401  (registers the Xla ops)
 
 v1 = tf.compat.v1
-RUNS, ATTEMPTS = 3, 20000
+RUNS, ATTEMPTS, PATIENCE_SECONDS = 3, 20000, 30
 SIZES = [*range(1, 10), *range(1, 10), 10, 12, 16, 17, 24, 32]
 NO_KERNEL = re.compile(
     r"No OpKernel|No registered|Could not find device|has been removed|only supports? (the )?NHWC"
     r"|NHWC (tensor format|on device)|NDHWC|not (yet |currently )?supported|Unimplemented"
 )
+
+
+ABORTS = "TensorFlow aborts"
 
 
 class NoKernel(Exception):
@@ -96,9 +98,9 @@ def initializers(graph, built, values):
             yield tf.raw_ops.Assign(ref=handle, value=value, validate_shape=False).op
 
 
-def hide_constants(built):
+def hide_constants(data):
     """Constants become defaults, whose shapes and values TensorFlow's inference does not see."""
-    graph_def = v1.GraphDef.FromString(built.graph.serialize())
+    graph_def = v1.GraphDef.FromString(data)
     for node in [node for node in graph_def.node if node.op == "Const"]:
         hidden = graph_def.node.add(name=node.name, op="PlaceholderWithDefault")
         node.name += "/value"
@@ -108,8 +110,23 @@ def hide_constants(built):
     return graph_def
 
 
+def load_for_kernel(case, values):
+    """With every shape hidden, or with all of them shown where a shape function insists on that."""
+    for is_hidden in (True, False):
+        built = case.build(declare=lambda dims: None) if is_hidden else with_sizes(case, values)
+        built.graph.producer = 0  # Ops that were removed since can still be read.
+        data = built.graph.serialize()
+        graph_def = hide_constants(data) if is_hidden else v1.GraphDef.FromString(data)
+        try:
+            with tf.Graph().as_default():
+                return built, tf.import_graph_def(graph_def, return_elements=["op"], name="")[0]
+        except (tf.errors.OpError, ValueError) as error:
+            fault = str(error)[:400]
+    raise Refused(fault)
+
+
 def run_kernel(case, values):
-    built = case.build(declare=lambda dims: None)
+    built, op = load_for_kernel(case, values)
     config = v1.ConfigProto(
         operation_timeout_in_ms=20000,
         inter_op_parallelism_threads=1,
@@ -117,9 +134,8 @@ def run_kernel(case, values):
     )
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-    with tf.Graph().as_default() as graph, v1.Session(config=config) as session:
+    with op.graph.as_default() as graph, v1.Session(config=config) as session:
         try:
-            (op,) = tf.import_graph_def(hide_constants(built), return_elements=["op"], name="")
             setup = list(initializers(graph, built, values))
             fetches = [
                 tf.raw_ops.Shape(input=output)
@@ -220,42 +236,63 @@ def check(case):
             return judge
 
 
-def check_quietly(case):
-    try:
-        return check(case), None
-    except AssertionError as fault:
-        return None, str(fault)
+class Child:
+    """Calls functions in a process of its own, since a kernel may abort or hang on a bad input."""
+
+    def __init__(self):
+        self.folder, self.process = tempfile.TemporaryDirectory(), None
+
+    def _serve(self, pipe):
+        os.chdir(self.folder.name)
+        while True:
+            function, arguments = pipe.recv()
+            try:
+                pipe.send((function(*arguments), None))
+            except Exception as fault:
+                pipe.send((None, f"{type(fault).__name__}: {fault}"))
+
+    def call(self, function, *arguments):
+        """Returns the result and None, or None and a fault."""
+        if not self.process:
+            self.pipe, far_end = multiprocessing.Pipe()
+            fork = multiprocessing.get_context("fork")
+            self.process = fork.Process(target=self._serve, args=[far_end], daemon=True)
+            self.process.start()
+            far_end.close()
+        self.pipe.send((function, arguments))
+        try:
+            if self.pipe.poll(PATIENCE_SECONDS):
+                return self.pipe.recv()
+            fault = "TensorFlow hangs"
+        except EOFError:
+            fault = ABORTS
+        self.stop()
+        return None, fault
+
+    def stop(self):
+        if self.process:
+            self.process.kill()
+            self.process.join()
+            self.pipe.close()
+        self.process = None
 
 
 class OpsAgainstRuntime(unittest.TestCase):
-    """Cases run in a child process, since a kernel may abort on a bad input."""
-
-    judged, pool = collections.Counter(), None
-
-    @classmethod
-    def start_child(cls):
-        cls.pool = concurrent.futures.ProcessPoolExecutor(
-            1, multiprocessing.get_context("fork"), os.chdir, [cls.folder.name]
-        )
-
     @classmethod
     def setUpClass(cls):
-        cls.folder = tempfile.TemporaryDirectory()
-        cls.start_child()
+        cls.child, cls.judged = Child(), collections.Counter()
 
     @classmethod
     def tearDownClass(cls):
-        cls.pool.shutdown()
-        cls.folder.cleanup()
+        cls.child.stop()
+        cls.child.folder.cleanup()
         for judge, count in cls.judged.most_common():
             print(f"\n{count} cases were checked against {judge}", end="", file=sys.stderr)
 
     def verify(self, case):
-        try:
-            judge, fault = self.pool.submit(check_quietly, case).result()
-        except concurrent.futures.BrokenExecutor:
-            self.start_child()
-            judge, fault = "the CPU kernel", case.parse().error is None and "TensorFlow aborts"
+        judge, fault = self.child.call(check, case)
+        if fault == ABORTS and case.parse().error is not None:
+            judge, fault = "TensorFlow, which aborts", None
         if fault:
             self.fail(f"{case.place}: {fault}\n  {case.line}")
         self.judged[judge] += 1
