@@ -79,5 +79,5 @@ REAL_MODELS = {
     "classifier": [],
     "unet_depth2.pb": [],
     "keras_lstm.pb": ["--fetch", "functional_2/dense_1/BiasAdd"],
-    "bert.pb": ["--fetch", "dense_1/BiasAdd"],
+    "bert.pb": ["--fetch=dense_1/BiasAdd", "--feed=tokens=b,t", "--feed=segments=b,t"],
 }

@@ -59,7 +59,9 @@ class Runtime:
 
     def accepts(self, outputs, shapes):
         try:
-            self.run(outputs, {name: self.random(name, shape) for name, shape in shapes.items()})
+            self.run(
+                outputs, {name: 0 * self.random(name, shape) for name, shape in shapes.items()}
+            )
         except (tf.errors.InvalidArgumentError, ValueError):
             return False
         return True
