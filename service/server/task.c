@@ -55,7 +55,8 @@ static void answer(Job *job, void *context) {
     return;
   }
   Host host = task->setting->host;
-  host.limits.memory_bytes = task->memory - job->arena->used;
+  host.memory_at_hand = task->memory - job->arena->used;
+  if (!host.memory_at_hand) job_out_of_memory(job);
   host.cancelled = &task->cancelled;
   host.context = run;
   host.find_graph = find_graph;
@@ -73,7 +74,6 @@ void task_run(Task *task) {
   Arena inflated = {.limit = task->memory};
   Job job = {.arena = &inflated, .limits = *limits, .cancelled = &task->cancelled};
   Run run = {.task = task, .counts_ops = !task->has_counted_ops};
-  job.limits.memory_bytes = task->memory;
   task->arena = gpr_zalloc(sizeof *task->arena);
   task->outcome.status = STATUS_OK;
   Status status = job_try(&job, answer, &run);

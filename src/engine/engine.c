@@ -30,7 +30,7 @@ static void dispatch(Job *job, void *context) {
 }
 
 void engine_run(const Host *host, Method method, Span request, Arena *arena, Outcome *outcome) {
-  arena->limit = host->limits.memory_bytes;
+  arena->limit = host->memory_at_hand ? host->memory_at_hand : host->limits.memory_bytes;
   Job job = {.arena = arena,
              .limits = host->limits,
              .hash_seed = host->hash_seed,

@@ -33,6 +33,9 @@ const char *method_name(Method method);
 /* What the engine asks of the program around it. Every callback may be NULL. */
 typedef struct {
   Limits limits;
+  /* If not 0, a call that needs more than this fails as it would past limits.memory_bytes. Unlike
+   * that limit it never changes a reply, so the call can be tried again with more. */
+  size_t memory_at_hand;
   uint64_t hash_seed;           /* Random for each process. */
   const atomic_bool *cancelled; /* Set it from any thread, and the call ends as CANCELLED. */
   Span custom_ops;              /* A serialized shaped.v1.CustomOps that every request gets. */
