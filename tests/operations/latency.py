@@ -7,7 +7,7 @@ import time
 
 import harness
 from support import serving
-from support.serving import ENDLESS, INFER
+from support.serving import INFER, SLOW
 
 SMALL = serving.request_for(serving.chain(1))
 
@@ -25,16 +25,16 @@ def round_trip(server, request, runs):
 
 def after_cancel(server):
     """From the cancel to the reply of a call that waits for the only worker."""
-    busy = server.start_call(ENDLESS, serving.endless_request())
+    busy = server.start_call(SLOW, serving.slow_request())
     time.sleep(0.2)
     assert not busy.done()
     return milliseconds(lambda: (busy.cancel(), server.call(INFER, SMALL)))
 
 
 def after_deadline(server):
-    request = serving.endless_request()
+    request = serving.slow_request()
     both = milliseconds(
-        lambda: (server.refusal(ENDLESS, request, timeout=0.2), server.call(INFER, SMALL))
+        lambda: (server.refusal(SLOW, request, timeout=0.2), server.call(INFER, SMALL))
     )
     return both - 200
 
@@ -44,7 +44,7 @@ def main():
     parser.add_argument("--runs", type=int, default=20)
     runs = parser.parse_args().runs
     verdict = harness.Verdict()
-    with serving.ObservedServer("--workers", 1, *serving.ENDLESS_FLAGS) as server:
+    with serving.ObservedServer("--workers", 1) as server:
         for size in (0, 10**5, 10**6, 10**7, 5 * 10**8):
             request = serving.request_for(serving.with_weights(serving.chain(1), size))
             median = round_trip(server, request, runs if size < 10**8 else 3)

@@ -16,7 +16,7 @@ import grpc
 import harness
 from grpc import StatusCode
 from support import serving, wire
-from support.serving import ENDLESS, INFER, MIB, REGISTER
+from support.serving import INFER, MIB, REGISTER, SLOW
 
 BUDGET, MAX_REQUEST = 1024 * MIB, 4 * MIB
 FLAGS = ["--memory", BUDGET, "--max-request", MAX_REQUEST, "--cache", "1MiB", "--queue", 200]
@@ -43,7 +43,7 @@ class Clients:
     """Each has a connection of its own. Each kind of call raises if its outcome is wrong."""
 
     def __init__(self, address, cases, indices):
-        self.cases, self.endless = cases, serving.endless_request()
+        self.cases, self.slow = cases, serving.slow_request()
         self.too_large = bytes(MAX_REQUEST + 1)
         self.channels = {index: serving.open_channel(address) for index in indices}
         self.kinds = {
@@ -101,7 +101,7 @@ class Clients:
             assert call.result() == case.reply, "a wrong reply before a cancel"
 
     def past_deadline(self, method, _, rng):
-        error = failure(method(ENDLESS), self.endless, rng.uniform(0.001, 0.3))
+        error = failure(method(SLOW), self.slow, rng.uniform(0.001, 0.3))
         expect(error, StatusCode.DEADLINE_EXCEEDED)
 
 
@@ -172,7 +172,7 @@ def main():
     pool = concurrent.futures.ProcessPoolExecutor(
         args.processes, multiprocessing.get_context("spawn")
     )
-    with serving.ObservedServer(*FLAGS, *serving.ENDLESS_FLAGS) as server, pool:
+    with serving.ObservedServer(*FLAGS) as server, pool:
         cases = prepare_cases(server)
         shares = [range(first, args.clients, args.processes) for first in range(args.processes)]
         runs = [pool.submit(run_clients, server.address, cases, s, args.seconds) for s in shares]

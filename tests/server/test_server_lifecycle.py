@@ -9,8 +9,6 @@ from grpc import StatusCode
 from support import wire
 from support.http2 import RawCall
 from support.serving import (
-    ENDLESS,
-    ENDLESS_FLAGS,
     HEALTH_CHECK,
     HEALTH_WATCH,
     INFER,
@@ -18,14 +16,15 @@ from support.serving import (
     SERVICE,
     SERVICE_UNKNOWN,
     SERVING,
+    SLOW,
     HeldCall,
     ObservedServer,
     chain,
-    endless_request,
     http_get,
     last_shape,
     open_channel,
     request_for,
+    slow_request,
     wait_until,
 )
 
@@ -89,8 +88,8 @@ def test_a_stop_finishes_the_calls_in_flight(number):
 
 
 def test_the_grace_period_ends_what_is_left():
-    with ObservedServer("--workers", 1, "--grace-period", "100ms", *ENDLESS_FLAGS) as server:
-        calls = [server.start_call(ENDLESS, endless_request()) for _ in range(2)]
+    with ObservedServer("--workers", 1, "--grace-period", "100ms") as server:
+        calls = [server.start_call(SLOW, slow_request()) for _ in range(2)]
         with RawCall(server.address, INFER):
             server.wait_for_metric("shaped_admitted_calls", 3)
             server.process.terminate()

@@ -9,21 +9,20 @@ from support import wire
 from support.http2 import RawCall, prefix
 from support.program import BINARY
 from support.serving import (
-    ENDLESS,
-    ENDLESS_FLAGS,
     HEALTH_CHECK,
     INFER,
     IS_SANITIZED,
     MIB,
     REGISTER,
     SERVING,
+    SLOW,
     HeldCall,
     ObservedServer,
     chain,
-    endless_request,
     last_shape,
     may_retry,
     request_for,
+    slow_request,
     wait_until,
     with_weights,
 )
@@ -41,8 +40,8 @@ def reasons(server):
 
 
 def test_a_full_queue_refuses_at_once_and_health_still_answers():
-    with ObservedServer("--workers", 1, "--queue", 2, *ENDLESS_FLAGS) as server:
-        busy = server.start_call(ENDLESS, endless_request())
+    with ObservedServer("--workers", 1, "--queue", 2) as server:
+        busy = server.start_call(SLOW, slow_request())
         server.wait_for_metric("shaped_busy_workers", 1)
         queued = [server.start_call(INFER, SMALL) for _ in range(2)]
         server.wait_for_metric("shaped_queued_calls", 2)
@@ -60,12 +59,12 @@ def test_a_full_queue_refuses_at_once_and_health_still_answers():
 
 
 def test_a_deadline_or_a_lost_client_stops_the_work():
-    with ObservedServer("--workers", 1, *ENDLESS_FLAGS) as server:
-        error = server.refusal(ENDLESS, endless_request(), timeout=0.3)
+    with ObservedServer("--workers", 1) as server:
+        error = server.refusal(SLOW, slow_request(), timeout=0.3)
         assert error.code() == StatusCode.DEADLINE_EXCEEDED
         server.wait_for_metric("shaped_busy_workers", 0)
-        with RawCall(server.address, ENDLESS) as call:
-            call.send_message(endless_request())
+        with RawCall(server.address, SLOW) as call:
+            call.send_message(slow_request())
             server.wait_for_metric("shaped_busy_workers", 1)
         server.wait_for_metric('shaped_calls_total{method="InferDynamic",code="CANCELLED"}', 1)
         assert server.call(INFER, SMALL)

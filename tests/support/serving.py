@@ -179,16 +179,16 @@ def last_shape(reply):
     return [dim.size if dim.size >= 0 else None for dim in shape.dim]
 
 
-# With these flags, InferDynamic of `endless_request()` works until it is cancelled.
-ENDLESS_FLAGS = ("--max-instantiated-nodes", 10**9)
-ENDLESS = f"/{SERVICE}/InferDynamic"
+SLOW = f"/{SERVICE}/InferDynamic"
 
 
-def endless_request():
+def slow_request():
+    """For SLOW: a loop of costly steps, which keeps a worker busy far longer than a test waits."""
     g = Graph()
     condition = g.function("condition", i="int32")
     condition.returns(condition.Less(*condition.args, 2**31 - 1))
     body = g.function("body", i="int32")
-    body.returns(body.AddV2(*body.args, 1))
+    wide = [body.zeros(f"float32[{', '.join('1' * 250)}]") for _ in range(2)]
+    body.returns(body.AddV2(*body.args, 1, after=[body.AddN(wide * 500)]))
     g.Range(0, g.While([g.const(0)], cond=condition, body=body), 1)
     return request_for(g.serialize())
