@@ -350,7 +350,7 @@ static bool comes_back_as_it_was(const Invariant *loop, const Variable *variable
 void closed_form_give(Invariant *loop, int index, Tensor *out) {
   Infer *c = loop->c;
   const Variable *variable = &loop->variables.items[index];
-  c->reason = loop->has_given_up ? REASON_BUDGET : choice_reason(c, &loop->test, REASON_LOOP);
+  c->reason = loop->reason;
   if (comes_back_as_it_was(loop, variable)) {
     tensor_forward(out, variable->initial);
   } else if (loop->has_failed) {

@@ -165,9 +165,9 @@ static void run_aside(Walk *walk, const Frame *frame, Timing timing) {
   aside_leave(walk->c, aside);
 }
 
-static void settle(Walk *walk, const Frame *frame, FrameState *state) {
+static void settle(Walk *walk, const Frame *frame, FrameState *state, Reason reason) {
   Infer *c = walk->c;
-  Invariant *invariant = invariant_new(c, frame->end - frame->begin);
+  Invariant *invariant = invariant_new(c, frame->end - frame->begin, reason);
   for (size_t i = 0; i < frame->variables.count; i++)
     invariant_add(invariant, state->variables[i], frame->variables.items[i].is_untouched,
                   UNKNOWN_SHAPE);
@@ -268,15 +268,17 @@ static void run_loop(Walk *walk, const Frame *frame, FrameState *state) {
 
   Steps kept = {0};
   Unrolling unrolling = UNDECIDED;
+  Reason reason = REASON_LOOP;
   if (unroll_is_wanted(c) && frame->body_guard != NONE && !is_pruned(walk, frame)) {
     unroll_begin(c);
     unrolling = unroll(walk, frame, state, &kept);
     unroll_end(c);
+    reason = unrolling == OVER_BUDGET ? REASON_BUDGET : choice_reason(c, &walk->guards[frame->body_guard].choice, reason);
   }
   state->was_unrolled = unrolling == ENDED || state->trips > 0;
   size_t iterations = (size_t)state->trips + (unrolling != OVER_BUDGET);
   if (unrolling != ENDED) {
-    settle(walk, frame, state);
+    settle(walk, frame, state, reason);
     if (state->was_unrolled) keep_iteration(walk, frame, &kept);
     iterations++;
   }

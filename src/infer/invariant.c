@@ -16,7 +16,7 @@ enum {
   TRIAL_FACTOR = 64,
 };
 
-Invariant *invariant_new(Infer *c, size_t size) {
+Invariant *invariant_new(Infer *c, size_t size, Reason reason) {
   if (c->flow->loops_settling++ == 0) {
     size_t limit = c->steps_taken + TRIAL_STEPS + TRIAL_FACTOR * size;
     size_t budget = c->request->options.max_steps;
@@ -24,6 +24,7 @@ Invariant *invariant_new(Infer *c, size_t size) {
   }
   Invariant *loop = NEW(c->job, Invariant, 1);
   loop->c = c;
+  loop->reason = reason;
   loop->trips = loop->counted_trips = loop->is_entered = loop->test.value = DIM_UNKNOWN;
   return loop;
 }
@@ -100,6 +101,7 @@ static void forget_shape(Invariant *loop, Variable *variable) {
 
 static void give_up(Invariant *loop) {
   loop->has_given_up = true;
+  loop->reason = REASON_BUDGET;
   for (size_t i = 0; i < loop->variables.count; i++) {
     Variable *variable = &loop->variables.items[i];
     if (variable->is_untouched) continue;

@@ -58,6 +58,7 @@ typedef struct {
   /* The test that comes before each iteration. Its driver sets these, where it can. */
   Choice test;
   Conditions conditions;
+  Reason reason; /* Why the iterations are not followed one by one. */
   /* Set by closed_form.h, unless the driver knows them. Either may be DIM_UNKNOWN. */
   Dim trips, is_entered;
   Range trip_range;
@@ -65,7 +66,7 @@ typedef struct {
 } Invariant;
 
 /* `size` is the steps of one iteration. Every call must end in invariant_end_trial being true. */
-Invariant *invariant_new(Infer *c, size_t size);
+Invariant *invariant_new(Infer *c, size_t size, Reason reason);
 void invariant_add(Invariant *loop, Tensor *initial, bool is_untouched, Shape declared);
 
 void invariant_begin_trial(Invariant *loop);

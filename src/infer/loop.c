@@ -21,6 +21,7 @@ typedef struct {
   int64_t trips;
   Dim counter, limit, stride; /* Of a For. */
   Invariant *invariant;       /* Of the iterations after those, if there may be any. */
+  Reason reason; /* Why those are not followed. */
   Scopes tests, bodies;
 } Loop;
 
@@ -101,7 +102,7 @@ static void try_invariant(Infer *c, Loop *loop, Scope **test, Scope **body) {
 
 static void settle(Infer *c, Loop *loop) {
   Dim trips = loop->is_for ? trips_of_for(c, loop) : DIM_UNKNOWN;
-  Invariant *invariant = invariant_new(c, loop->size);
+  Invariant *invariant = invariant_new(c, loop->size, loop->reason);
   for (int i = 0; i < out_count(c); i++)
     invariant_add(invariant, loop->variables[i], is_untouched(loop, i),
                   loop->declared ? loop->declared[i] : UNKNOWN_SHAPE);
@@ -126,7 +127,9 @@ static Dim goes_on(Infer *c, Loop *loop) {
   PUSH(c->job, loop->tests, test);
   Choice choice = choice_of_predicate(c, scope_result(test, 0));
   bool is_possible[2];
-  return choice_possible_arms(c, &choice, is_possible) == 1 ? is_possible[ARM_TRUE] : DIM_UNKNOWN;
+  if (choice_possible_arms(c, &choice, is_possible) == 1) return is_possible[ARM_TRUE];
+  loop->reason = choice_reason(c, &choice, REASON_LOOP);
+  return DIM_UNKNOWN;
 }
 
 static bool returns_declared_dtypes(Infer *c, const Scope *body) {
@@ -142,6 +145,7 @@ static bool unroll(Infer *c, Loop *loop) {
   for (size_t failures = c->flow->failures;; loop->trips++) {
     if (!unroll_has_room(c, loop->size)) {
       unroll_warn_of_budget(c, loop->trips);
+      loop->reason = REASON_BUDGET;
       return false;
     }
     Dim is_live = goes_on(c, loop);
@@ -218,6 +222,7 @@ static void infer_loop(Infer *c, Loop *loop) {
     return;
   }
   loop->size = loop->test.size + loop->body.size;
+  loop->reason = REASON_LOOP;
   loop->body_demand =
       demand_of_loop(c, loop->is_for ? NULL : &loop->test, &loop->body, c->flow->wanted);
   if (!loop->is_for) loop->test_demand = demand_of_body(c, &loop->test, NULL);

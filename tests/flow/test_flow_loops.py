@@ -235,6 +235,13 @@ def test_dynamic_finishes_a_long_loop_in_closed_form(server, form):
     assert "budget of 2000 steps" in answer.warnings["loop"]
 
 
+def test_dynamic_says_why_it_cannot_follow_a_loop(server, form):
+    g = form.g
+    (y,) = form.loop(g, [g.input("x", "float32[2, 3]")], until_small, lambda b, x: [add_rows(b, x)])
+    size = infer(server, g, {"x": "[2, 3]"}, dynamic=True).size(y, 0)
+    assert (size.min, size.reason) == (2, pb.SymbolicSize.VALUE_NOT_FED)
+
+
 def test_dynamic_stops_an_endless_loop(server, form):
     g = form.g
     x = g.input("x", "float32[1, 3]")
