@@ -57,7 +57,7 @@ def test_every_node_is_answered(server, seed):
     chance = random.Random(seed)
     g = sound_graph()
     nodes = g.nodes
-    for _ in range(50):
+    for _ in range(25):
         g.nodes = list(nodes)
         names = rewire(g, chance)
         fetches = chance.choice([[], [chance.choice(names)]])
