@@ -191,6 +191,7 @@ const Array *constant_array(Job *job, const Constant *constant) {
   else if (!read_strings(constant, storage))
     return NULL;
   Array *array = NEW(job, Array, 1);
-  *array = (Array){dtype, constant->shape.rank, constant->shape.dims, constant->count, {storage}};
+  *array =
+      (Array){dtype, constant->shape.rank, constant->shape.dims, constant->count, {storage}, NULL};
   return array;
 }

@@ -27,6 +27,7 @@ typedef struct Array {
     double *reals; /* Floating types, rounded to the dtype. Complex ones take two each. */
     Span *strings;
   };
+  double *errors; /* Of computed floats: how far each may lie from the runtime's. Or NULL. */
 } Array;
 
 /* Bytes of storage for one element; 0 for a type that an Array cannot hold. */

@@ -1,4 +1,7 @@
-/* Computes a tensor's elements on demand, by running kernels back along the steps that made it. */
+/* Computes a tensor's elements on demand, by running kernels back along the steps that made it.
+ *
+ * A kept array rests on constants alone, never on the facts of the moment, so it holds wherever
+ * its tensor is produced. */
 #ifndef SHAPED_INFER_COMPUTE_H
 #define SHAPED_INFER_COMPUTE_H
 
@@ -16,5 +19,20 @@ void compute_shapes(Infer *c);
 
 /* Called after the rule of the step in hand, while the request has a recorded run. */
 void compute_apply_recorded_run(Infer *c);
+
+/* Whether the input belongs to one of the kernel's `carried` arguments. */
+bool kernel_carries(const Kernel *kernel, const Node *node, int input);
+
+/* The rest is for the kernel that is running. */
+
+/* A hollow array has a shape and no elements. A carried input is one until an output needs it. */
+static inline bool array_is_hollow(const Array *array) { return !array->ints; }
+
+const Array *operand(Infer *c, int input);
+void result_set(Infer *c, int output, const Array *array);
+/* Charges the budgets, and leaves the kernel if either is spent. A unit of work is one element. */
+void compute_spend(Infer *c, int64_t work, int64_t bytes);
+/* Leaves the kernel. Its outputs cannot be had, for this reason. */
+_Noreturn void compute_decline(Infer *c, Reason reason);
 
 #endif

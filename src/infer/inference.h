@@ -110,10 +110,10 @@ typedef struct {
 
 typedef struct {
   OpId op;
-  /* Sets every output's array, or returns false. It runs only when a shape needs the result. */
-  bool (*run)(Infer *c);
+  /* Sets every output's array. It runs only when a shape needs the result. */
+  void (*run)(Infer *c);
   int variant;
-  uint8_t shape_only_inputs; /* A bit for each input whose elements it does not read. */
+  uint16_t carried; /* A bit for each declared argument whose elements decide no shape. */
 } Kernel;
 
 /* What is known of each op. The stages that define rules and kernels come after this one. */

@@ -75,7 +75,7 @@ static Reason find_obstacle(const Infer *c, const Kernel *kernel) {
   if (!kernel && c->step->node->op->is_stateful) return REASON_STATE;
   for (int i = 0; i < in_count(c); i++) {
     const Tensor *input = in_tensor(c, i);
-    bool is_read = !kernel || i >= 8 || !(kernel->shape_only_inputs >> i & 1);
+    bool is_read = !kernel || !kernel->carried || !kernel_carries(kernel, c->step->node, i);
     if (input && input->obstacle && is_read) return input->obstacle;
   }
   return kernel ? 0 : REASON_NO_KERNEL;
