@@ -130,9 +130,9 @@ static void change(Infer *c, int input, const Content *value) {
   const Handle *handle = in_tensor(c, input)->handle;
   CellKind kind = kind_of_input(c, input);
   const Resource *resource = handle_resource(handle, kind);
-  if (resource && is_weight(c, resource->cell)) return;
   if (resource && resource->cell->is_from_outside && state_timing(c) != RUNS_NEVER)
     state_add_stray(c, kind, STRAY_CHANGES);
+  if (resource && is_weight(c, resource->cell)) return;
   /* What was read through a reference shares its buffer, so its elements change too. */
   for (int i = 0; handle_is_of(handle, CELL_REF_VARIABLE) && i < handle->resource_count; i++) {
     Cell *cell = handle->resources[i]->cell;
@@ -184,7 +184,7 @@ static void assign_stray(Infer *c, Content value) {
 void variable_assign(Infer *c, int input, Content value, bool may_resize) {
   const Handle *handle = in_tensor(c, input)->handle;
   state_escape(c, value.handle);
-  if (!is_variable(handle)) assign_stray(c, value);
+  if (!is_variable(handle) || handle->resources[0]->cell->is_from_outside) assign_stray(c, value);
   for (int i = 0; is_variable(handle) && i < handle->resource_count; i++)
     hold(c, handle->resources[i]->cell, value, may_resize);
   change(c, input, &value);
@@ -257,14 +257,14 @@ Tensor *state_read_reference(Infer *c, Tensor *reference) {
   return seen;
 }
 
-/* Any two such handles may be one variable, so none is followed. */
+/* It may be any other variable, so a write to it is one to an unknown handle too. */
 static const Handle *outside_variable(Infer *c, DType dtype, Span shape_bytes) {
   DeclaredShape shape;
   if (!shape_bytes.data || !declared_shape_read(c->job, shape_bytes, &shape)) return NULL;
   Cell *cell = cell_at(c, CELL_VARIABLE, shape_bytes.data);
   if (cell_claim(c, cell))
     cell->declared = contents_of_one(c, content_of_shape(dtype, shape_of_declared(shape)));
-  cell->is_unordered = cell->is_from_outside = true;
+  cell->is_from_outside = true;
   return cell_shared_handle(c, cell);
 }
 
@@ -274,7 +274,10 @@ const Handle *state_handle_of_input(Infer *c) {
   Spans shapes =
       attr_value_spans(c->job, node_attr_named(node, SPAN("_handle_shapes")), KIND_SHAPE);
   if (dtypes.count != 1 || shapes.count != 1) return NULL;
-  return outside_variable(c, dtype_of((uint64_t)dtypes.items[0]), shapes.items[0]);
+  const Handle *handle = outside_variable(c, dtype_of((uint64_t)dtypes.items[0]), shapes.items[0]);
+  const Feed *feed = feed_of(c, out_tensor(c, 0));
+  if (handle && feed && feed->value.data) apply_feed(c, handle->resources[0]->cell, 0);
+  return handle;
 }
 
 /* The `index`-th occurrence of a field. */

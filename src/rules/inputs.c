@@ -1,6 +1,7 @@
 /* Where tensors enter a graph: constants and placeholders. */
 #include "infer/feeds.h"
 #include "infer/rule.h"
+#include "infer/state.h"
 
 static void constant(Infer *c) {
   Tensor *output = out_tensor(c, 0);
@@ -25,6 +26,7 @@ static void placeholder(Infer *c) {
     declared = UNKNOWN_SHAPE;
   Tensor *output = out_tensor(c, 0);
   tensor_make_input(c, output, declared, least_fed_size(c));
+  if (output->dtype == DT_RESOURCE) output->handle = state_handle_of_input(c);
   if (c->dynamic && c->step->must_run && !c->step->scope->binding && !feed_of(c, output))
     report_error(c, "it must be fed, as %s%s", dtype_name(output->dtype), shape_text(c, declared));
 }

@@ -60,6 +60,13 @@ static Shape values_shape(Infer *c, DType value_dtype) {
 
 static void find(Infer *c) { out_shape(c, 0, values_shape(c, in_dtype(c, 2))); }
 
+static void change_table(Infer *c, Change *change) {
+  /* A writer that does not run now, such as an initializer, is there to run before. */
+  const Resource *table = handle_resource(in_handle(c, 0), CELL_TABLE);
+  if (table && state_timing(c) == RUNS_NEVER) cell_abandon(c, table->cell);
+  resource_change(c, in_handle(c, 0), CELL_TABLE, change);
+}
+
 static void record(Infer *c, bool removes, bool replaces) {
   const Resource *table = handle_resource(in_handle(c, 0), CELL_TABLE);
   bool starts = replaces ? table && c->dynamic && !is_dense(table->cell)
@@ -71,7 +78,7 @@ static void record(Infer *c, bool removes, bool replaces) {
     cell_outgrown(c, table->cell);
   }
   if (change) *change = (Change){in_tensor(c, 1), removes, before};
-  resource_change(c, in_handle(c, 0), CELL_TABLE, change);
+  change_table(c, change);
 }
 
 static void insert(Infer *c) {
@@ -81,7 +88,7 @@ static void insert(Infer *c) {
 
 static void remove_keys(Infer *c) { record(c, true, false); }
 
-static void load(Infer *c) { resource_change(c, in_handle(c, 0), CELL_TABLE, NULL); }
+static void load(Infer *c) { change_table(c, NULL); }
 
 /* A table that can be initialized only once ignores, or refuses, a second import. */
 static void import(Infer *c) {

@@ -1,4 +1,5 @@
-/* TensorMaps and Optionals. A map's parts are a key and a value. */
+/* TensorMaps, Optionals, and other variants that wrap a tuple as they do. A map's parts are a key
+ * and a value. */
 #include "infer/keys.h"
 #include "rules/resources.h"
 
@@ -124,6 +125,10 @@ static const Rule rules[] = {
     {OP_TensorMapStackKeys, .shape = map_keys, .reason = REASON_STATE},
     {OP_OptionalFromValue, .shape = make_optional},
     {OP_OptionalNone, .shape = make_optional},
+    {OP_CompressElement, .shape = make_optional},
+    {OP_UncompressElement, .shape = optional_value, .reason = REASON_STATE},
+    {OP_CompositeTensorVariantFromComponents, .shape = make_optional},
+    {OP_CompositeTensorVariantToComponents, .shape = optional_value, .reason = REASON_STATE},
     {OP_OptionalHasValue, .shape = optional_has_value, .reason = REASON_STATE},
     {OP_OptionalGetValue, .shape = optional_value, .reason = REASON_STATE},
 };
