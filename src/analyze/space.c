@@ -8,12 +8,6 @@ static bool is_size_of_input(const Infer *c, const Symbol *symbol) {
          !symbol->of_value && symbol->index >= 0 && symbol->index < origin->shape.rank;
 }
 
-/* A placeholder's own symbol for an axis, which a feed then gave another size. */
-static bool is_overridden(Infer *c, Dim d, const Symbol *symbol) {
-  Dim actual = ((const Tensor *)symbol->origin)->shape.dims[symbol->index];
-  return facts_resolve(c->algebra, actual) != facts_resolve(c->algebra, d);
-}
-
 static void find_variables(Space *space) {
   Infer *c = space->c;
   for (uint32_t index = 0, count = expr_count(c->algebra); index < count; index++) {
@@ -24,7 +18,7 @@ static void find_variables(Space *space) {
     bool is_listed = false;
     for (size_t i = 0; i < space->inputs.count && !is_listed; i++)
       is_listed = endpoint_tensor(space, space->inputs.items[i]) == origin;
-    if (!is_listed || is_overridden(c, d, symbol)) continue;
+    if (!is_listed) continue;
     job_poll(c->job);
     int_map_set(c->job, &space->variable_of_symbol, index, (uint32_t)space->variables.count);
     PUSH(c->job, space->variables,

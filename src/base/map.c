@@ -57,9 +57,18 @@ uint32_t name_map_get(const Job *job, const NameMap *map, Span name) {
   return entry ? map->entries[entry - 1].id : MAP_MISSING;
 }
 
-uint32_t name_map_add(Job *job, NameMap *map, Span name, uint32_t id) {
-  name_map_reserve(job, map, (size_t)map->count + 1);
+uint32_t name_map_prepare(const Job *job, const NameMap *map, Span name) {
   uint32_t hash = (uint32_t)hash_bytes(job->hash_seed, name);
+  if (map->slots) __builtin_prefetch(&map->slots[hash & map->mask], 1);
+  return hash;
+}
+
+uint32_t name_map_add(Job *job, NameMap *map, Span name, uint32_t id) {
+  return name_map_add_prepared(job, map, name, (uint32_t)hash_bytes(job->hash_seed, name), id);
+}
+
+uint32_t name_map_add_prepared(Job *job, NameMap *map, Span name, uint32_t hash, uint32_t id) {
+  if (!map->slots || map->count > map->mask / 2) name_map_reserve(job, map, (size_t)map->count + 1);
   struct NameSlot *slot = find_name(map, name, hash);
   if (slot->entry) return map->entries[slot->entry - 1].id;
   map->entries[map->count] = (struct NameEntry){name.data, (uint32_t)name.size, id};

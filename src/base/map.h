@@ -27,6 +27,10 @@ uint32_t name_map_get(const Job *job, const NameMap *map, Span name);
 /* Adds `name` unless it is there, and returns the id that it has in the map. */
 uint32_t name_map_add(Job *job, NameMap *map, Span name, uint32_t id);
 
+/* The same in two halves, so that the slot is fetched from memory while other work goes on. */
+uint32_t name_map_prepare(const Job *job, const NameMap *map, Span name);
+uint32_t name_map_add_prepared(Job *job, NameMap *map, Span name, uint32_t hash, uint32_t id);
+
 /* From integers, or addresses, to ids. */
 typedef struct {
   struct IntSlot *slots;

@@ -4,9 +4,7 @@
 
 #include "graph/graph.h"
 
-typedef struct {
-  Span key, value;
-} AttrEntry;
+enum { NODE_NAME = 1, NODE_OP, NODE_INPUT, NODE_ATTR = 5 };
 
 typedef struct {
   Job *job;
@@ -18,8 +16,7 @@ typedef struct {
   NameMap empty_args;        /* List arguments of length 0, which have no node. */
   NameMap undeclared_ports;  /* The ports given to the named outputs of unknown ops. */
   IntMap ports_used;         /* How many, for each such node. */
-  VECTOR(AttrEntry) attrs;   /* Of the node in hand. */
-  VECTOR(Edge) edges;        /* Likewise. */
+  VECTOR(Edge) edges;        /* Of the node in hand. */
   VECTOR(uint32_t) unlinked; /* Nodes that name an input which had not been read yet. */
 } BodyReader;
 
@@ -28,6 +25,9 @@ void body_begin(BodyReader *reader, size_t node_count);
 /* Appends a node. Only its first fault is kept. */
 void body_read_node(BodyReader *reader, Span bytes);
 void body_finish(BodyReader *reader);
+
+/* Sets all of `node` that its op and its run of attr fields decide, and clears the rest. */
+void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs);
 
 /* The function's attr of that name as its caller binds it, else its default. */
 Span binding_attr(const Binding *binding, Span name);

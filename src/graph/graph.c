@@ -56,7 +56,7 @@ static size_t read_header(Graph *graph, Span graph_def) {
 
 Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops, size_t count) {
   Graph *graph = NEW(job, Graph, 1);
-  *graph = (Graph){.job = job, .whole = whole};
+  *graph = (Graph){.job = job, .whole = whole, .forms = NEW(job, CachedForm, FORM_CACHE_SIZE)};
   for (size_t i = 0; i < count; i++) {
     uint32_t next = (uint32_t)graph->other_ops.count;
     if (name_map_add(job, &graph->other_op_names, custom_ops[i].name, next) == next)

@@ -17,8 +17,9 @@ typedef struct {
   Span bytes; /* The NodeDef; empty for a function's argument. */
   const OpDef *op;
   Span *attrs; /* An AttrValue for each of the op's attrs, with defaults and placeholders filled. */
-  Edge *inputs;      /* Data inputs, then control inputs. */
-  const char *fault; /* Why it cannot run, if that shows without inference: a dangling input... */
+  Edge *inputs;        /* Data inputs, then control inputs. */
+  const DType *dtypes; /* Of its inputs and then its outputs; NULL if they are many, or in doubt. */
+  const char *fault;   /* Why it cannot run, if that shows without inference: a dangling input... */
   int input_count, control_count, output_count;
   bool has_shape_hints; /* It has _output_shapes. */
   uint16_t
@@ -61,6 +62,13 @@ typedef struct Binding {
   const Function *function;
 } Binding;
 
+enum { FORM_CACHE_SIZE = 512 };
+
+typedef struct {
+  const Node *form;
+  uint32_t tag;
+} CachedForm;
+
 typedef struct {
   Job *job;
   Span whole; /* What error offsets count from. */
@@ -72,6 +80,7 @@ typedef struct {
   NameMap function_names;
   NameMap other_op_names;          /* Ids into `other_ops`. */
   VECTOR(const OpDef *) other_ops; /* Custom ops, and each unknown op met so far. */
+  CachedForm *forms;
 } Graph;
 
 /* Fails the job if the bytes are malformed. Any other fault is its node's. */

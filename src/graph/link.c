@@ -43,6 +43,7 @@ static bool link_port(BodyReader *reader, uint32_t producer, int64_t port) {
   if (port >= node->output_count) {
     if (port >= MAX_OUTPUTS || !(node->fault || node->op->is_undeclared)) return false;
     node->output_count = (int)port + 1;
+    node->dtypes = NULL;
   }
   PUSH(reader->job, reader->edges, (Edge){producer, (uint32_t)port});
   return true;
@@ -121,7 +122,7 @@ static void fault_dangling(BodyReader *reader, Node *node, Span input) {
 static bool link_inputs(BodyReader *reader, Node *node, Reader inputs, bool controls, bool is_final,
                         bool *others) {
   for (Field field; reader_next(&inputs, &field);) {
-    if (field.tag != BYTES_FIELD(3)) continue;
+    if (field.tag != BYTES_FIELD(NODE_INPUT)) continue;
     if (span_starts_with(field.bytes, SPAN("^")) != controls) {
       *others = true;
       continue;
@@ -146,9 +147,12 @@ bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final) {
 
   node->inputs = NEW_UNSET(reader->job, Edge, reader->edges.count);
   for (size_t i = 0; i < reader->edges.count; i++) node->inputs[i] = reader->edges.items[i];
+  bool is_as_declared = node->dtypes && (size_t)node->input_count == data_count;
   node->input_count = (int)data_count;
   node->control_count = (int)(reader->edges.count - data_count);
+  if (is_as_declared) return true;
 
+  node->dtypes = NULL;
   if (node->missing_attr || node->op->id == OP__FusedConv2D) node_imply_lengths(reader->job, node);
   int64_t expected = node_args_length(node, node->op->inputs, node->op->input_count);
   if (expected != node->input_count && !node->op->is_undeclared)

@@ -9,10 +9,11 @@
 #include "infer/scope.h"
 #include "infer/state.h"
 
-enum { FEW_PORTS = 16 };
-
-static DType *dtype_room(Infer *c, DType *few, int count) {
-  return count <= FEW_PORTS ? few : NEW_UNSET(c->job, DType, count);
+static const DType *declared_dtypes(Infer *c, const Node *node, const ArgDef *args, int arg_count,
+                                    int count) {
+  DType *dtypes = NEW_UNSET(c->job, DType, count);
+  node_arg_dtypes(node, args, arg_count, dtypes, count);
+  return dtypes;
 }
 
 /* Stands in for an input that has no producer, or whose producer is in a cycle with this step. */
@@ -25,16 +26,19 @@ static Tensor *missing_input(Infer *c, Step *step) {
 
 Step *step_new(Infer *c, Scope *scope, uint32_t index, bool must_run) {
   const Node *node = &scope->body->nodes[index];
-  Step *step = NEW_UNSET(c->job, Step, 1);
+  size_t outputs_size = (size_t)node->output_count * sizeof(Tensor);
+  Step *step = job_alloc(
+      c->job, 1, sizeof(Step) + outputs_size + (size_t)node->input_count * sizeof(Tensor *));
   *step = (Step){.node = node,
                  .scope = scope,
-                 .inputs = NEW_UNSET(c->job, Tensor *, node->input_count),
-                 .outputs = NEW_UNSET(c->job, Tensor, node->output_count),
+                 .inputs = (Tensor **)((char *)(step + 1) + outputs_size),
+                 .outputs = (Tensor *)(step + 1),
                  .trip_count = -1,
                  .must_run = must_run && !c->request->options.local_facts};
 
-  DType few[FEW_PORTS], *dtypes = dtype_room(c, few, node->output_count);
-  node_arg_dtypes(node, node->op->outputs, node->op->output_count, dtypes, node->output_count);
+  const DType *dtypes = node->dtypes ? node->dtypes + node->input_count
+                                     : declared_dtypes(c, node, node->op->outputs,
+                                                       node->op->output_count, node->output_count);
   for (int port = 0; port < node->output_count; port++)
     step->outputs[port] = (Tensor){.shape = UNKNOWN_SHAPE,
                                    .dtype = dtypes[port],
@@ -56,8 +60,9 @@ Step *step_new(Infer *c, Scope *scope, uint32_t index, bool must_run) {
 static void admit_inputs(Infer *c) {
   Step *step = c->step;
   const Node *node = step->node;
-  DType few[FEW_PORTS], *wanted = dtype_room(c, few, node->input_count);
-  node_arg_dtypes(node, node->op->inputs, node->op->input_count, wanted, node->input_count);
+  const DType *wanted = node->dtypes ? node->dtypes
+                                     : declared_dtypes(c, node, node->op->inputs,
+                                                       node->op->input_count, node->input_count);
   for (int i = 0; i < node->input_count; i++) {
     Tensor *input = step->inputs[i];
     if (!input) continue;

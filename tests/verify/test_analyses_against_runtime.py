@@ -73,7 +73,7 @@ def outputs_of(path):
 
 class ValidInputs(unittest.TestCase):
     def test_the_smallest_sizes_run_and_the_next_smaller_fail(self):
-        for name in "unet_depth2", "unet_depth3", "unet", "bert", "keras_lstm":
+        for name in "unet_depth2", "unet_depth3", "unet", "bert", "resnet50":
             path = MODELS / f"{name}.pb"
             runtime, outputs = Runtime(path.read_bytes()), outputs_of(path)
             smallest = shapes_of(ask("inputs", path)["smallest"])
