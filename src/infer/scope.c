@@ -2,6 +2,7 @@
 
 #include "infer/flow.h"
 #include "infer/frames.h"
+#include "infer/revisit.h"
 #include "infer/rule.h"
 #include "infer/step.h"
 
@@ -121,6 +122,7 @@ static void run_body(Infer *c, const Run *run) {
   }
   for (uint32_t i = 0; i < body->node_count; i++)
     run_node(c, run, body->order[i], true, NULL, NULL);
+  if (!c->dynamic) revisit_steps(c, run->scope);
 }
 
 static Scope *scope_new(Infer *c, const Body *body) {

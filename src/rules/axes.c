@@ -79,3 +79,16 @@ Shape in_shape_after(Infer *c, int input, Shape prefix) {
     dim_unify_as(c, shape_axis(c, shape, d), prefix.dims[d], "leading sizes");
   return shape_slice(shape, prefix.rank, shape.rank);
 }
+
+void out_rank(Infer *c, int output, Dim rank) {
+  Tensor *tensor = out_tensor(c, output);
+  if (rank == DIM_UNKNOWN || tensor->shape.rank != RANK_UNKNOWN) return;
+  tensor_name_unknowns(c, tensor, unknown_reason(c));
+  Condition same = {CONDITION_EQUAL, shape_rank(c, tensor->shape), rank};
+  require(c, facts_assume(c->algebra, same) != TRUTH_FALSE, "the output would have rank %s",
+          dim_text(c, rank));
+}
+
+void out_rank_like(Infer *c, int output, int input, int added) {
+  out_rank(c, output, dim_add(c, shape_rank(c, in_shape(c, input)), added));
+}

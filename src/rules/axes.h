@@ -37,6 +37,11 @@ int in_rank_or_length(Infer *c, int input, int list);
 /* Demands a vector of `rank` entries, one for each axis, and gives them. */
 const Dim *in_entry_per_axis(Infer *c, int input, int rank);
 
+/* For an output whose rank is not known: relates that to other ranks, so that a later node which
+ * reveals one reveals them all. */
+void out_rank(Infer *c, int output, Dim rank);
+void out_rank_like(Infer *c, int output, int input, int added);
+
 /* Demands that the input's shape starts with `prefix`, and gives the rest of it. */
 Shape in_shape_after(Infer *c, int input, Shape prefix);
 

@@ -27,6 +27,8 @@ void broadcast_inputs(Infer *c) {
     out_like(c, 0, 1);
   } else {
     out_shape(c, 0, shape_broadcast(c, a, b));
+    if (a.rank == RANK_UNKNOWN || b.rank == RANK_UNKNOWN)
+      out_rank(c, 0, dim_max(c, shape_rank(c, a), shape_rank(c, b)));
     warn_of_outer_product(c, 0, a, b);
     warn_of_outer_product(c, 1, b, a);
   }

@@ -100,7 +100,10 @@ static void one_hot(Infer *c) {
   int64_t wanted = attr_int(c, ATTR_axis);
   require(c, wanted >= -1, "axis must be at least -1, but is %lld", (long long)wanted);
   Shape indices = in_shape(c, 0);
-  if (indices.rank == RANK_UNKNOWN) return;
+  if (indices.rank == RANK_UNKNOWN) {
+    out_rank_like(c, 0, 0, 1);
+    return;
+  }
   int axis = wrap_axis(c, wanted, indices.rank + 1);
   out_shape(c, 0, shape_splice(c, indices, axis, 0, shape_of_dims(1, &depth)));
   if (axis == indices.rank && dtype_is_integral(in_dtype(c, 2))) one_hot_elements(c, depth);

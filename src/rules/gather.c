@@ -78,6 +78,8 @@ static void gather(Infer *c) {
   int64_t batch_dims = attr_int(c, ATTR_batch_dims);
   Shape params = in_shape_at_least(c, 0, 1);
   out_shape(c, 0, gather_shape(c, params, in_shape(c, 1), axis, batch_dims));
+  if (out_tensor(c, 0)->shape.rank == RANK_UNKNOWN && batch_dims == 0)
+    out_rank(c, 0, dim_sub(c, dim_add(c, shape_rank(c, params), shape_rank(c, in_shape(c, 1))), 1));
   if (params.rank == RANK_UNKNOWN || !dim_is_constant(axis)) return;
   if (in_tensor(c, 1)->values) check_indices(c, params, wrap_axis(c, axis, params.rank));
   if (in_may_have_elements(c, 0) && batch_dims == 0)

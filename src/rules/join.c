@@ -46,7 +46,10 @@ void concat_inputs(Infer *c, int first, int count, int axis_input) {
   in_shape_of_rank(c, axis_input, 0, 1);
   Dim axis = in_value(c, axis_input);
   int rank = in_common_rank(c, first, count);
-  if (rank == RANK_UNKNOWN) return;
+  if (rank == RANK_UNKNOWN) {
+    for (int i = first; i < first + count; i++) out_rank_like(c, 0, i, 0);
+    return;
+  }
   require(c, rank > 0, "scalars cannot be concatenated; Pack stacks them");
   axis = axis_wrap(c, axis, rank);
   Dim *out = out_dims(c, 0, rank);
@@ -73,7 +76,10 @@ static void pack(Infer *c) {
   for (int i = 1; i < in_count(c); i++)
     if (part.rank != 0 || in_tensor(c, i)->shape.rank != 0)
       part = shape_unify(c, part, in_shape(c, i));
-  if (part.rank == RANK_UNKNOWN) return;
+  if (part.rank == RANK_UNKNOWN) {
+    out_rank_like(c, 0, 0, 1);
+    return;
+  }
   Dim count = in_count(c), axis = wrap_axis(c, attr_int(c, ATTR_axis), part.rank + 1);
   out_shape(c, 0, shape_splice(c, part, axis, 0, shape_of_dims(1, &count)));
   join_elements(c, 0, in_count(c), axis);

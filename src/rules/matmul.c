@@ -1,5 +1,6 @@
 /* Matrix products. */
 #include "rules/arrays.h"
+#include "rules/axes.h"
 
 /* `a` and `b` point at two sizes each; so does `product`. */
 static void multiply(Infer *c, const Dim *a, bool flip_a, const Dim *b, bool flip_b, Dim *product) {
@@ -25,7 +26,10 @@ static Shape batch_of(Shape matrices) { return shape_slice(matrices, 0, matrices
 
 void batch_matmul(Infer *c) {
   Shape x = in_shape_at_least(c, 0, 2), y = in_shape_at_least(c, 1, 2);
-  if (x.rank == RANK_UNKNOWN || y.rank == RANK_UNKNOWN) return;
+  if (x.rank == RANK_UNKNOWN || y.rank == RANK_UNKNOWN) {
+    out_rank(c, 0, dim_max(c, shape_rank(c, x), shape_rank(c, y)));
+    return;
+  }
   multiply_batches(c, x, y, shape_broadcast(c, batch_of(x), batch_of(y)));
 }
 

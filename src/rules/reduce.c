@@ -92,8 +92,8 @@ static void reduce(Infer *c) {
     out_like(c, 0, 0);
     if (c->rule->fold) out_same_elements(c, 0, 0);
   } else if (input.rank == RANK_UNKNOWN) {
-    /* No axis is listed twice, so a list as long as the rank has them all. */
-    if (!keep && dim_known_equal(c, count, shape_rank(c, input))) out_scalar(c, 0);
+    /* No axis is listed twice. */
+    out_rank(c, 0, dim_sub(c, shape_rank(c, input), keep ? 0 : count));
   } else if (dim_is_constant(count)) {
     require(c, count <= MAX_RANK, "more axes are listed than the input has");
     const Dim *axes = in_elements(c, 1, (int)count);
@@ -120,7 +120,10 @@ static void product(Infer *c) {
 static void arg_extreme(Infer *c) {
   Shape input = in_shape_at_least(c, 0, 1);
   Dim axis = in_scalar(c, 1);
-  if (input.rank == RANK_UNKNOWN) return;
+  if (input.rank == RANK_UNKNOWN) {
+    out_rank_like(c, 0, 0, -1);
+    return;
+  }
   axis = axis_wrap(c, axis, input.rank);
   if (dim_is_constant(axis))
     require_at_least(c, input.dims[axis], 1, "the size of the searched axis");

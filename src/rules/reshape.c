@@ -22,7 +22,10 @@ static void expand_dims(Infer *c) {
   static const Dim one = 1;
   Dim axis = in_value(c, 1);
   Shape input = in_shape(c, 0);
-  if (input.rank == RANK_UNKNOWN) return;
+  if (input.rank == RANK_UNKNOWN) {
+    out_rank_like(c, 0, 0, 1);
+    return;
+  }
   axis = axis_wrap(c, axis, input.rank + 1);
   out_shape(c, 0, shape_splice(c, input, axis, 0, shape_of_dims(1, &one)));
   out_same_elements(c, 0, 0);
@@ -42,8 +45,11 @@ static bool find_ones(Infer *c, Shape input, bool *dropped) {
 
 static void squeeze(Infer *c) {
   Shape input = in_shape(c, 0);
-  if (input.rank == RANK_UNKNOWN) return;
   Ints axes = attr_ints(c, ATTR_squeeze_dims);
+  if (input.rank == RANK_UNKNOWN) {
+    if (axes.count == 1) out_rank_like(c, 0, 0, -1); /* Two may name one axis. */
+    return;
+  }
   bool dropped[MAX_RANK] = {0};
   if (axes.count == 0 && !find_ones(c, input, dropped)) return;
   for (int i = 0; i < axes.count; i++) {

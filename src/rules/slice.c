@@ -207,11 +207,22 @@ Shape strided_slice_shape(Infer *c, Shape input, int begin_input) {
   return slice_by_strides(c, input, begin_input, NULL);
 }
 
+static void out_sliced_rank(Infer *c) {
+  int count = index_count(c, 1);
+  if (count < 0) return;
+  Masks masks = read_masks(c, count);
+  uint32_t shrunk = masks.shrink & ((1U << count) - 1) & ~masks.ellipsis & ~masks.new_axis;
+  out_rank_like(c, 0, 0, __builtin_popcount(masks.new_axis) - __builtin_popcount(shrunk));
+}
+
 static void strided_slice(Infer *c) {
   Shape input = in_shape(c, 0);
   Walk *walks = input.rank >= 0 && in_may_have_elements(c, 0) ? walks_over(c, input) : NULL;
   Shape result = slice_by_strides(c, input, 1, walks);
-  if (result.rank == RANK_UNKNOWN) return;
+  if (result.rank == RANK_UNKNOWN) {
+    out_sliced_rank(c);
+    return;
+  }
   out_shape(c, 0, result);
   warn_if_emptied(c, 0);
   if (walks) out_slice_elements(c, walks);

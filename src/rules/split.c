@@ -12,10 +12,19 @@ static void out_part_elements(Infer *c, int output, int input, Dim axis, Dim sta
   out_walked(c, output, input, walks);
 }
 
+/* They all have one shape. */
+static void out_parts_of_unknown_rank(Infer *c, Dim rank) {
+  if (out_count(c) > 0) out_rank(c, 0, rank);
+  for (int i = 1; i < out_count(c); i++) out_shape(c, i, out_tensor(c, 0)->shape);
+}
+
 static void unpack(Infer *c) {
   Shape input = in_shape_at_least(c, 0, 1);
   int64_t wanted = attr_int(c, ATTR_axis);
-  if (input.rank == RANK_UNKNOWN) return;
+  if (input.rank == RANK_UNKNOWN) {
+    out_parts_of_unknown_rank(c, dim_sub(c, shape_rank(c, input), 1));
+    return;
+  }
   int axis = wrap_axis(c, wanted, input.rank);
   dim_unify_as(c, input.dims[axis], out_count(c), "the size of the axis and num");
   Shape part = shape_without_axis(c, input, axis);
@@ -32,6 +41,7 @@ static void split(Infer *c) {
   Shape input = in_shape_at_least(c, 1, 1);
   if (input.rank == RANK_UNKNOWN) {
     if (out_count(c) == 1) out_like(c, 0, 1);
+    out_parts_of_unknown_rank(c, shape_rank(c, input));
     return;
   }
   axis = axis_wrap(c, axis, input.rank);

@@ -235,6 +235,25 @@ def test_the_shape_of_a_tensor_of_unknown_rank_is_followed(server):
     assert answer[total] == "float32[]"
 
 
+def test_a_rank_that_a_later_node_reveals_reaches_the_input(server):
+    g = Graph()
+    x = g.input("x", "float32[...]")
+    last = g.StridedSlice(x, [0, -1], [0, 0], [1, 1], ellipsis_mask=1, shrink_axis_mask=2)
+    y = g.MatMul(g.ExpandDims(g.Sum(last, 1), 0), g.zeros("float32[5, 4]"))
+    inner = g.Fill(g.StridedSlice(g.Shape(x), [1], [3], [1]), 0.0)
+    answer = infer(server, g)
+    assert answer.errors == {}
+    assert answer[y] == "float32[1, 4]"
+    assert answer.dims(x) == [5, *answer.dims(inner)]
+
+
+def test_a_rank_that_is_revealed_late_can_show_an_error(server):
+    g = Graph()
+    row = g.ExpandDims(g.input("x", "float32[...]"), 0)
+    g.MatMul(g.zeros("float32[4, 5]"), row)
+    assert "but later nodes need [5, " in infer(server, g).errors[row.node]
+
+
 def test_the_gradient_of_a_sum_has_the_shape_of_its_input(server):
     g = Graph()
     x = g.input("x", "float32[b, t, 8]")
