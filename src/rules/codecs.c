@@ -27,6 +27,10 @@ static void decode_and_crop(Infer *c) {
   dims_copy(out_dims(c, 0, 3), (Dim[]){window[2], window[3], decoded_channels(c)}, 3);
 }
 
+static void encode_jpeg(Infer *c) {
+  require(c, in_dim(c, 0, 2) != 2, "a JPEG has 1 or 3 channels");
+}
+
 static Dim desired_size(Infer *c, AttrId id) {
   int64_t size = attr_int(c, id);
   return size == -1 ? DIM_UNKNOWN : dim_of(size);
@@ -46,8 +50,9 @@ static const Rule rules[] = {
      .reason = REASON_DATA},
     {OP_ExtractJpegShape, .pattern = "[] -> [3]", .reason = REASON_DATA},
     {OP_DecodeWav, .pattern = "[] -> _, []", .shape = decode_wav, .reason = REASON_DATA},
-    {OP_EncodeJpeg, .pattern = "[?, ?, c] where c <= 3 -> []"},
-    {OP_EncodeJpegVariableQuality, .pattern = "[?, ?, c], [] where c <= 3 -> []"},
+    {OP_EncodeJpeg, .pattern = "[?, ?, c] where c <= 3 -> []", .shape = encode_jpeg},
+    {OP_EncodeJpegVariableQuality, .pattern = "[?, ?, c], [] where c <= 3 -> []",
+     .shape = encode_jpeg},
     {OP_EncodePng, .pattern = "[..., ?, ?, c] where c <= 4 -> [...]"},
     {OP_EncodeWav, .pattern = "[?, ?], [] -> []"},
 };

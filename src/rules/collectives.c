@@ -123,6 +123,11 @@ static void full_to_shard(Infer *c) {
   }
 }
 
+static void replicate(Infer *c) {
+  state_escape(c, in_tensor(c, 0)->handle);
+  for (int output = 0; output < out_count(c); output++) out_like(c, output, 0);
+}
+
 static void same_rank(Infer *c) {
   if (in_rank(c, 0) != RANK_UNKNOWN) out_dims(c, 0, in_rank(c, 0));
 }
@@ -158,9 +163,9 @@ static const Rule rules[] = {
     EXTERNAL_BY(XlaReduceScatter, reduce_scatter),
     EXTERNAL_SCALARS(XlaReplicaId),
 
-    {OP_Send, .shape = scalar_outputs},
-    {OP__Send, .shape = scalar_outputs},
-    {OP__HostSend, .shape = scalar_outputs},
+    {OP_Send, .shape = give_away},
+    {OP__Send, .shape = give_away},
+    {OP__HostSend, .shape = give_away},
     {OP_Recv, UNKNOWABLE(PEER_SENDS)},
     {OP__Recv, UNKNOWABLE(PEER_SENDS)},
     {OP__HostRecv, UNKNOWABLE(PEER_SENDS)},
@@ -180,7 +185,7 @@ static const Rule rules[] = {
     EXTERNAL_BY(TPUPartitionedOutput, partitioned_output),
     EXTERNAL_BY(TPUPartitionedOutputV2, partitioned_output),
     EXTERNAL(TPUReplicatedInput, "[shape...] -> [shape...]"),
-    EXTERNAL(TPUReplicatedOutput, "_ -> #0"),
+    EXTERNAL_BY(TPUReplicatedOutput, replicate),
 
     {OP_CopyToMesh, .shape = same_as_input},
     {OP_CopyToMeshGrad, .shape = same_as_input},

@@ -157,6 +157,7 @@ static void fused_convolution(Infer *c) {
   Dim image[MAX_IMAGE_RANK], filter[4];
   dims_copy(image, layout_dims(c, window.layout, 0), 4 + is_vectorized);
   fused_filter(c, filter);
+  if (in_ports(c, 2).count) in_dims(c, 2, 1); /* A bias, or a batch norm's scale. */
   if (is_vectorized) image[1] = dim_mul(c, image[1], image[4]);
   Dim *result = convolve(c, &window, image, filter);
   if (is_vectorized)

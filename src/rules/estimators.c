@@ -12,10 +12,11 @@ static void update_references(Infer *c) {
 #define TREE_SCALARS(op) \
   { OP_BoostedTrees##op, .shape = scalar_outputs, .reason = REASON_STATE }
 #define BEST_SPLITS "[k], [k], [k], [k], [k, @logits_dimension], [k, @logits_dimension], [k]"
-#define SDCA "_, _, _, [n, ?], _, _, _, _, _, [n, 4] -> #9, #7, #8"
+#define SDCA "_, _, _, [?, ?], [n], [n], _, _, [?], [n, 4] -> #9, #7, #8"
 
 static const Rule rules[] = {
-    TREES(AggregateStats, "[b], [b, g], [b, h], [b, f] -> [@max_splits, f, @num_buckets, g + h]"),
+    TREES(AggregateStats,
+          "[b], [b, g], [b, h], [b, f] -> [@max_splits, f, @num_buckets + 1, g + h]"),
     TREES(MakeStatsSummary,
           "[b], [b, ?], [b, ?], _ -> [@num_features, @max_splits, @num_buckets, 2]"),
     TREES(SparseAggregateStats, "[b], [b, ?], [b, ?], [n, 2], [n], [2] -> [k, 4], [k], [4]"),

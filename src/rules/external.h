@@ -3,6 +3,14 @@
 #define SHAPED_RULES_EXTERNAL_H
 
 #include "infer/rule.h"
+#include "infer/state.h"
+
+/* Whoever gets the inputs may use the resources among them. Any outputs are scalars. */
+static inline void give_away(Infer *c) {
+  for (int input = 0; input < in_count(c); input++)
+    if (!dtype_is_ref(in_tensor(c, input)->dtype)) state_escape(c, in_tensor(c, input)->handle);
+  scalar_outputs(c);
+}
 
 /* From the list(shape) attr whose id is the row's variant. An empty list declares nothing. */
 static inline void declared_outputs(Infer *c) {

@@ -80,7 +80,7 @@ static const Rule rules[] = {
     EXTERNAL(ScalarSummary, "_, #0 -> []"),
     EXTERNAL_SCALARS(MergeSummary),
     EXTERNAL_SCALARS(TensorSummary),
-    EXTERNAL_SCALARS(TensorSummaryV2),
+    EXTERNAL(TensorSummaryV2, "[], _, _ -> []"),
     EXTERNAL_SCALARS(SummaryWriter),
     EXTERNAL_SCALARS(CreateSummaryDbWriter),
     EXTERNAL_SCALARS(CreateSummaryFileWriter),

@@ -61,6 +61,7 @@ static void convolve(Infer *c, const Convolution *conv) {
   out[roles[RESULT].batch] =
       dim_divide_exactly(c, image[roles[IMAGE].batch], conv->batch_groups, "the batch size");
   out[roles[RESULT].feature] = filter[roles[FILTER].batch];
+  dim_divide_exactly(c, filter[roles[FILTER].batch], conv->feature_groups, "the number of filters");
   for (int i = 0; i < conv->rank - 2; i++) {
     XlaWindow window = conv->windows[i];
     window.extent = conv->pads_to_same ? 1 : filter[roles[FILTER].spatial[i]];

@@ -28,13 +28,11 @@ void resize_image(Infer *c) {
 }
 
 static void crop_and_resize(Infer *c) {
-  /* Without boxes, the kernel looks at the shape of neither list. */
-  Dim boxes = 0;
-  if (in_element_count(c, 1) != 0 || in_element_count(c, 2) != 0) {
-    require_dims(c, 1, 2, (Dim[]){DIM_UNKNOWN, 4}, "the length of a box and its 4 corners");
-    boxes = dim_unify_as(c, in_dim(c, 1, 0), in_dims(c, 2, 1)[0], "numbers of boxes");
-  }
-  out_image(c, boxes, listed_size(c, 3, 1), in_dims(c, 0, 4)[3]);
+  out_image(c, in_dim(c, 1, 0), listed_size(c, 3, 1), in_dim(c, 0, 3));
+}
+
+static void crop_gradient(Infer *c) {
+  dim_unify_as(c, in_dim(c, 0, 3), in_elements(c, 3, 4)[3], "the crops' and the image's channels");
 }
 
 static void glimpse(Infer *c) {
@@ -57,6 +55,7 @@ static void random_crop(Infer *c) {
   dims_copy(out_dims(c, 0, 3), (Dim[]){size[0], size[1], image[2]}, 3);
 }
 
+#define RESIZE_GRADIENT "[b, ?, ?, c], [?, h, w, ?] -> [b, h, w, c]"
 #define GLIMPSE "[b, ?, ?, ?], _, [b, 2] ->"
 
 static const Rule rules[] = {
@@ -64,14 +63,15 @@ static const Rule rules[] = {
     {OP_ResizeBicubic, .shape = resize_image},
     {OP_ResizeBilinear, .shape = resize_image},
     {OP_ResizeNearestNeighbor, .shape = resize_image},
-    {OP_ResizeBicubicGrad, .pattern = "[b, ?, ?, c], [b, ?, ?, c] -> #1"},
-    {OP_ResizeBilinearGrad, .pattern = "[b, ?, ?, c], [b, ?, ?, c] -> #1"},
+    {OP_ResizeBicubicGrad, .pattern = RESIZE_GRADIENT},
+    {OP_ResizeBilinearGrad, .pattern = RESIZE_GRADIENT},
     {OP_ResizeNearestNeighborGrad, .shape = with_listed_size, .variant = 1},
-    {OP_ScaleAndTranslate, .shape = resize_image},
-    {OP_ScaleAndTranslateGrad, .pattern = "[b, ?, ?, c], [?, h, w, ?], _, _ -> [b, h, w, c]"},
-    {OP_CropAndResize, .shape = crop_and_resize},
+    {OP_ScaleAndTranslate, .pattern = "_, _, [2], [2] ->", .shape = resize_image},
+    {OP_ScaleAndTranslateGrad, .pattern = "[b, ?, ?, c], [?, h, w, ?], [2], [2] -> [b, h, w, c]"},
+    {OP_CropAndResize, .pattern = "[?, ?, ?, ?], [n, 4], [n], _ ->", .shape = crop_and_resize},
     {OP_CropAndResizeGradBoxes, .pattern = "[n, ?, ?, c], [?, ?, ?, c], [n, 4], [n] -> [n, 4]"},
-    {OP_CropAndResizeGradImage, .pattern = "[n, ?, ?, c], [n, 4], [n], [4] -> [$3...]"},
+    {OP_CropAndResizeGradImage, .pattern = "[n, ?, ?, ?], [n, 4], [n], [4] -> [$3...]",
+     .shape = crop_gradient},
     {OP_ExtractGlimpse, .pattern = GLIMPSE, .shape = glimpse},
     {OP_ExtractGlimpseV2, .pattern = GLIMPSE, .shape = glimpse},
     {OP_ImageProjectiveTransformV2, .pattern = "_, [?, 8], _ ->", .shape = projective_transform,

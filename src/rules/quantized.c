@@ -43,8 +43,8 @@ static void round_trip(Infer *c) {
     require(c, axis >= 0 && axis < MAX_RANK, "the axis cannot be %lld", (long long)axis);
     in_dim(c, 0, (int)axis);
   } else if (attr_bool(c, ATTR_range_given)) {
-    in_elements(c, 1, 1);
-    in_elements(c, 2, 1);
+    in_dims(c, 1, 0);
+    in_dims(c, 2, 0);
   }
   out_like(c, 0, 0);
 }
@@ -81,6 +81,7 @@ static void quantized_concat(Infer *c) {
   int count = (in_count(c) - 1) / 3;
   bool axis_is_first = rule_op(c) == OP_QuantizedConcat;
   concat_inputs(c, axis_is_first, count, axis_is_first ? 0 : count);
+  for (int range = count + 1; range < in_count(c); range++) in_elements(c, range, 1);
   scalar_ranges(c);
 }
 
@@ -88,6 +89,12 @@ static void quantized_concat(Infer *c) {
 typedef enum { ONE_RANGE, FILTER_RANGES_AT_4 = 4, FILTER_RANGES_AT_5 } ResultRanges;
 
 static void convolution_ranges(Infer *c) {
+  const OpDef *op = c->step->node->op;
+  for (int input = 2; input < in_count(c); input++) {
+    Span name = op->inputs[input].name;
+    if (span_is(name, "bias")) in_dims(c, input, 1);
+    if (span_is(name, "min_input") || span_is(name, "max_input")) in_dims(c, input, 0);
+  }
   scalar_ranges(c);
   if (c->rule->variant == ONE_RANGE) return;
   Shape ranges = in_shape_of_rank(c, c->rule->variant, 0, 1);
@@ -135,6 +142,13 @@ static void uniform_add(Infer *c) {
   broadcast_inputs(c);
   require_scales(c, in_shape(c, 0), 2, ATTR_lhs_quantization_axis);
   require_scales(c, in_shape(c, 1), 4, ATTR_rhs_quantization_axis);
+  require_scales(c, out_tensor(c, 0)->shape, 6, ATTR_output_quantization_axis);
+}
+
+static void uniform_dot(Infer *c) {
+  bool is_hybrid = rule_op(c) == OP_UniformQuantizedDotHybrid;
+  require_scales(c, in_shape(c, 1), is_hybrid ? 2 : 4, ATTR_rhs_quantization_axis);
+  if (!is_hybrid) require_scales(c, out_tensor(c, 0)->shape, 6, ATTR_output_quantization_axis);
 }
 
 #define CONVOLUTION(op, ranges) \
@@ -142,7 +156,7 @@ static void uniform_add(Infer *c) {
 #define DEPTHWISE(op, ranges) \
   { OP_Quantized##op, .shape = quantized_depthwise, .variant = ranges }
 #define BIASED_MATMUL(op) \
-  { OP_Quantized##op, .pattern = "_, _, [?], _* ->", .shape = quantized_matmul }
+  { OP_Quantized##op, .pattern = "_, _, [?], [], [], _* ->", .shape = quantized_matmul }
 #define SAME_WITH_RANGE "_, []* -> #0, [], []"
 
 static const Rule rules[] = {
@@ -174,11 +188,10 @@ static const Rule rules[] = {
     {OP_QuantizedBiasAdd, .pattern = "[..., ?, c], [c], []* -> #0, [], []"},
     {OP_QuantizedInstanceNorm, .pattern = "[?, ?, ?, ?], [], [] -> #0, [], []"},
     {OP_QuantizedBatchNormWithGlobalNormalization,
-     .pattern =
-         "[?, ?, ?, c], [], [], [c], [], [], [c], [], [], [c], [], [], [c], [], [] -> #0, [], []"},
+     .pattern = "[?, ?, ?, c], _, _, [c], _, _, [c], _, _, [c], _, _, [c], _, _ -> #0, [], []"},
     {OP_QuantizedConcat, .shape = quantized_concat},
     {OP_QuantizedConcatV2, .shape = quantized_concat},
-    {OP_QuantizedReshape, .pattern = "_, _, [], [] ->", .shape = quantized_reshape},
+    {OP_QuantizedReshape, .shape = quantized_reshape},
     {OP_QuantizedResizeBilinear, .pattern = "_, _, [], [] ->", .shape = quantized_resize},
     {OP_QuantizedAvgPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
     {OP_QuantizedMaxPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
@@ -211,8 +224,10 @@ static const Rule rules[] = {
     {OP_UniformRequantize, .shape = uniform_requantize},
     {OP_UniformQuantizedClipByValue, .pattern = "_, #3, #3, _, _ ->", .shape = uniform_convert},
     {OP_UniformQuantizedAdd, .shape = uniform_add},
-    {OP_UniformQuantizedDot, .pattern = "[m, k], [k, n], [], [], _, #4, _, #6 -> [m, n]"},
-    {OP_UniformQuantizedDotHybrid, .pattern = "[m, k], [k, n], _, #2 -> [m, n]"},
+    {OP_UniformQuantizedDot, .pattern = "[m, k], [k, n], [], [], _* -> [m, n]",
+     .shape = uniform_dot},
+    {OP_UniformQuantizedDotHybrid, .pattern = "[m, k], [k, n], _, _ -> [m, n]",
+     .shape = uniform_dot},
 };
 
 const RuleFamily quantized_rules = {rules, COUNT_OF(rules)};

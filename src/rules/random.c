@@ -34,6 +34,15 @@ static void broadcast_parameters(Infer *c) {
   }
 }
 
+/* Each parameter is one number, or one for each row of the output. */
+static void batch_parameters(Infer *c) {
+  Dim rows = shape_axis(c, out_tensor(c, 0)->shape, 0);
+  for (int input = 1; input < in_count(c); input++) {
+    Shape parameter = in_shape_of_rank(c, input, 0, 1);
+    if (parameter.rank == 1 && rows != DIM_UNKNOWN) require_stretches(c, parameter.dims[0], rows);
+  }
+}
+
 /* The requested shape ends with that of the last input. */
 static void require_suffix(Infer *c) {
   Shape result = out_tensor(c, 0)->shape;
@@ -62,7 +71,8 @@ static const Rule rules[] = {
     RANDOM(TruncatedNormal, PLAIN),
     RANDOM(NonDeterministicInts, PLAIN),
     RANDOM(RandomUniformInt, "[?], [], [] -> [$0...]"),
-    RANDOM(ParameterizedTruncatedNormal, "[rank], _* where rank >= 1 -> [$0...]"),
+    RANDOM(ParameterizedTruncatedNormal, "[rank], _* where rank >= 1 -> [$0...]",
+           .shape = batch_parameters),
     RANDOM(RandomGamma, "[?], [...] -> [$0..., ...]"),
     RANDOM(RandomPoisson, "[?], [...] -> [$0..., ...]"),
     RANDOM(RandomPoissonV2, "[?], [...] -> [$0..., ...]"),

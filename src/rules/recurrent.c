@@ -1,6 +1,12 @@
 /* Fused recurrent cells and layers: t steps, a batch of b, n inputs and h units. */
 #include "infer/rule.h"
 
+/* A cell reads its three peephole weights only if it uses them. */
+static void peepholes(Infer *c) {
+  for (int input = 4; input < 7 && attr_bool(c, ATTR_use_peephole); input++)
+    dim_unify_as(c, in_dim(c, input, 0), in_dim(c, 1, 1), "the numbers of peepholes and of units");
+}
+
 static int direction_count(Infer *c) { return attr_is(c, ATTR_direction, "bidirectional") ? 2 : 1; }
 
 /* The state is [layers * directions, b, h], or has its batch first if the input has. */
@@ -15,17 +21,17 @@ static void cudnn_rnn(Infer *c) {
     out_scalar(c, 2);
 }
 
-#define LSTM_WEIGHTS "[n + h, 4 * h], [h], [h], [h], [4 * h]"
-#define BLOCK_LSTM "[], [t, b, n], [b, h], [b, h], " LSTM_WEIGHTS
+#define LSTM_CELL "[b, n], [b, h], [b, h], [n + h, 4 * h], [?], [?], [?], [4 * h]"
+#define BLOCK_LSTM "[], [t, b, n], [b, h], [b, h], [n + h, 4 * h], [h], [h], [h], [4 * h]"
 #define BLOCK_LSTM_GRADIENT BLOCK_LSTM ", [t, b, h]* -> #1, #2, #3, #4, #5, #6, #7, #8"
 #define GRU "[b, n], [b, h], [n + h, 2 * h], [n + h, h], [2 * h], [h]"
 #define CUDNN_GRADIENT "[?, ?, ?], [?, ?, ?], _* -> #0, #1, #2, #3"
 #define CUDNN_DECIDES .reason = REASON_EXTERNAL
 
 static const Rule rules[] = {
-    {OP_LSTMBlockCell, .pattern = "[b, n], [b, h], [b, h], " LSTM_WEIGHTS " -> [b, h]*"},
-    {OP_LSTMBlockCellGrad,
-     .pattern = "[b, n], [b, h], [b, h], " LSTM_WEIGHTS ", [b, h]* -> [b, h], [b, 4 * h], [h]*"},
+    {OP_LSTMBlockCell, .pattern = LSTM_CELL " -> [b, h]*", .shape = peepholes},
+    {OP_LSTMBlockCellGrad, .pattern = LSTM_CELL ", [b, h]* -> [b, h], [b, 4 * h], #4, #5, #6",
+     .shape = peepholes},
     {OP_BlockLSTM, .pattern = BLOCK_LSTM " -> [t, b, h]*"},
     {OP_BlockLSTMV2, .pattern = BLOCK_LSTM " -> [t, b, h]*"},
     {OP_BlockLSTMGrad, .pattern = BLOCK_LSTM_GRADIENT},

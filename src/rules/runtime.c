@@ -1,4 +1,4 @@
-/* Ops that reach into the process that runs the graph: Python, the session, its batch queues. */
+/* Ops that reach into the process that runs the graph: Python, batch queues, remote calls. */
 #include "rules/external.h"
 
 /* A batch has the rows of many steps, and a step that another one took in gets no rows. */
@@ -25,19 +25,14 @@ static const Rule rules[] = {
     {OP_MlirPassthroughOp, UNKNOWABLE("it runs an MLIR module")},
     {OP_TfLiteSubgraphExecute, UNKNOWABLE("it runs a TensorFlow Lite subgraph")},
 
-    EXTERNAL_SCALARS(GetSessionHandle),
-    EXTERNAL_SCALARS(GetSessionHandleV2),
-    EXTERNAL(DeleteSessionTensor, "[] ->"),
-    {OP_GetSessionTensor, .pattern = "[] ->", UNKNOWABLE("an earlier run stored the tensor")},
-
     EXTERNAL_BY(Batch, batch),
     EXTERNAL(Unbatch, "[?, ...], [?, 3], [] -> [?, ...]"),
     EXTERNAL(UnbatchGrad, "_, _, [?, ...], [] -> [?, ...]"),
 
     EXTERNAL_SCALARS(RpcServer),
-    EXTERNAL_SCALARS(RpcServerRegister),
+    EXTERNAL_BY(RpcServerRegister, give_away),
     EXTERNAL_SCALARS(RpcServerStart),
-    EXTERNAL_SCALARS(RpcCall),
+    EXTERNAL_BY(RpcCall, give_away),
     EXTERNAL_SCALARS(RpcCheckStatus),
     EXTERNAL_SCALARS(DeleteRpcFutureResource),
     {OP_RpcClient, .pattern = "-> [], _", UNKNOWABLE("the server lists its methods")},

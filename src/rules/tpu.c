@@ -12,7 +12,7 @@ static const Rule rules[] = {
     EXTERNAL_SCALARS(TPUCompilationResult),
     EXTERNAL_SCALARS(TPUCompileSucceededAssert),
     EXTERNAL_SCALARS(TPUReplicateMetadata),
-    EXTERNAL_SCALARS(TPUReshardVariables),
+    EXTERNAL_BY(TPUReshardVariables, give_away),
     EXTERNAL_SCALARS(TPURoundRobin),
     EXTERNAL_SCALARS(UpdateTaskIdAndGlobalCoreArray),
     EXTERNAL_SCALARS(WorkerHeartbeat),

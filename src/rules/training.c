@@ -26,6 +26,8 @@ static void apply_update(Infer *c) {
       variable = match_rows(c, variable, input++);
     else if (span_is(argument->name, "grad") || span_is(argument->name, "delta"))
       variable = shape_unify(c, variable, in_shape(c, input));
+    else if (span_is(argument->name, "sign_decay")) /* The one whose rank no kernel checks. */
+      in_elements(c, input, 1);
     else
       in_dims(c, input, 0);
   }

@@ -137,6 +137,10 @@ static void resize_axis(Infer *c) {
   out[axis] = in_count(c) > 2 ? in_value(c, 2) : dim_fresh(c, input.dims[axis], DIM_UNKNOWN);
 }
 
+static void forward_inputs(Infer *c) {
+  for (int input = 0; input < in_count(c); input++) out_forward(c, input, input);
+}
+
 /* Each uint32 holds four numbers. */
 static void unpack_bytes(Infer *c) {
   Shape input = in_shape_at_least(c, 0, 1);
@@ -159,7 +163,7 @@ static const Rule rules[] = {
     {OP_XlaEinsum, .shape = einsum},
     {OP_XlaGather, .shape = gather},
     {OP_XlaKeyValueSort, .pattern = "_, #0 -> #0, #0"},
-    {OP_XlaOptimizationBarrier, .pattern = "_ -> #0"},
+    {OP_XlaOptimizationBarrier, .shape = forward_inputs},
     {OP_XlaPad, .shape = pad_with_gaps},
     {OP_XlaReduce, .shape = reduce},
     {OP_XlaReducePrecision, .shape = same_as_input},

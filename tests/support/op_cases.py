@@ -115,10 +115,13 @@ class Case:
         self.outputs = (
             list(map(_expected, _repeated(_parse(result + ",").elts))) if is_listed else []
         )
-        self.warning, self.is_run, self.claims, self.run_conditions = None, True, [], []
+        self.warning, self.claims, self.run_conditions = None, [], []
+        self.is_run = self.is_checked = True
         for note in notes:
             if note.startswith("warning:"):
                 self.warning = note.removeprefix("warning:").strip()
+            elif note.startswith("not checked:"):
+                self.is_checked = False
             elif note.startswith("not run"):
                 self.is_run = False
             elif note.startswith("with "):

@@ -30,7 +30,7 @@ RUNS, ATTEMPTS, PATIENCE_SECONDS = 3, 20000, 30
 SIZES = [*range(1, 10), *range(1, 10), 10, 12, 16, 17, 24, 32]
 NO_KERNEL = re.compile(
     r"No OpKernel|No registered|Could not find device|has been removed|only supports? (the )?NHWC"
-    r"|NHWC (tensor format|on device)|NDHWC|not (yet |currently )?supported|Unimplemented"
+    r"|NHWC (tensor format|on device)|NDHWC|currently only|not (yet |currently )?supported|Unimplemented"
 )
 
 
@@ -43,6 +43,14 @@ class NoKernel(Exception):
 
 class Refused(Exception):
     pass
+
+
+def gist(error):
+    """An error's message, without the Python stack that TensorFlow weaves into it."""
+    lines = [line for line in str(error).splitlines() if line.strip() and not line[0].isspace()]
+    return " ".join(line for line in lines if not re.match("Graph exec|Detected|Original", line))[
+        :400
+    ]
 
 
 def choose_sizes(case, built):
@@ -82,10 +90,8 @@ def array_for(fed, values):
     return np.broadcast_to(np.eye(shape[-1]) if is_square else 1, shape).astype(storage)
 
 
-def load(built, **options):
-    graph_def = v1.GraphDef.FromString(built.graph.serialize())
-    (op,) = tf.import_graph_def(graph_def, return_elements=["op"], name="", **options)
-    return op
+def load(graph_def):
+    return tf.import_graph_def(graph_def, return_elements=["op"], name="")[0]
 
 
 def initializers(graph, built, values):
@@ -119,9 +125,9 @@ def load_for_kernel(case, values):
         graph_def = hide_constants(data) if is_hidden else v1.GraphDef.FromString(data)
         try:
             with tf.Graph().as_default():
-                return built, tf.import_graph_def(graph_def, return_elements=["op"], name="")[0]
+                return built, load(graph_def)
         except (tf.errors.OpError, ValueError) as error:
-            fault = str(error)[:400]
+            fault = gist(error)
     raise Refused(fault)
 
 
@@ -150,7 +156,7 @@ def run_kernel(case, values):
             lacks_kernel = isinstance(error, tf.errors.UnimplementedError) or NO_KERNEL.search(
                 str(error)
             )
-            raise (NoKernel if lacks_kernel else Refused)(str(error)[:400]) from None
+            raise (NoKernel if lacks_kernel else Refused)(gist(error)) from None
     return [
         (output.dtype, list(np.shape(result)), result)
         if fetch is output
@@ -167,14 +173,17 @@ def run_xla(case, values):
     built = with_sizes(case, values)
     if built.variables:
         raise NoKernel
-    names = [name + ":0" for name in built.fed]
-    inputs = [tf.constant(array_for(fed, values), fed.dtype) for fed in built.fed.values()]
+    graph_def = v1.GraphDef.FromString(built.graph.serialize())
+    for node in (node for node in graph_def.node if node.name in built.fed):
+        fed, node.op = built.fed[node.name], "Const"
+        del node.attr["shape"]
+        node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(array_for(fed, values), fed.dtype))
 
-    def body(*tensors):
-        return list(load(built, input_map=dict(zip(names, tensors))).outputs)
+    def body():
+        return list(load(graph_def).outputs)
 
     try:
-        results = tf.function(body, jit_compile=True, autograph=False)(*inputs)
+        results = tf.function(body, jit_compile=True, autograph=False)()
     except (tf.errors.OpError, ValueError, TypeError):
         raise NoKernel from None
     return [(result.dtype, result.shape.as_list(), None) for result in results]
@@ -185,9 +194,9 @@ def run_shape_function(case, values):
         built = with_sizes(case, values)
         built.graph.producer = 0  # Ops that were removed since can still be read.
         try:
-            outputs = load(built).outputs
+            outputs = load(v1.GraphDef.FromString(built.graph.serialize())).outputs
         except (tf.errors.OpError, ValueError) as error:
-            raise Refused(str(error)[:400]) from None
+            raise Refused(gist(error)) from None
     return [(x.dtype, None if x.shape.rank is None else x.shape.as_list(), None) for x in outputs]
 
 
@@ -216,7 +225,8 @@ def compare(case, results, values):
 
 def check(case):
     """Returns what the case was checked against."""
-    case.parse()
+    if not case.parse().is_checked:
+        return "nothing, for a reason that the line gives"
     judges = {"the CPU kernel": run_kernel, "XLA": run_xla} if case.is_run else {}
     judges["the shape function"] = run_shape_function
     all_values = choose_sizes(case, case.build())
@@ -228,6 +238,8 @@ def check(case):
                     return "nothing: the shape function does not look for this error"
                 assert case.error is None, f"{judge} accepts it with {values}"
                 compare(case, results, values)
+            if results and all(dims is None for _, dims, _ in results):
+                return "the dtypes alone: the shape function gives no shape"
             return judge
         except NoKernel:
             continue
