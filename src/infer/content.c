@@ -187,8 +187,8 @@ static Range stated_bound(const Content *content, int axis) {
 
 static bool content_equal(const Content *a, const Content *b) {
   int rank = a->shape.rank;
-  if (a->dtype != b->dtype || rank != b->shape.rank || a->tensor != b->tensor ||
-      a->array != b->array || (a->tensor && a->row != b->row) ||
+  if (a->dtype != b->dtype || a->shares_rows != b->shares_rows || rank != b->shape.rank ||
+      a->tensor != b->tensor || a->array != b->array || (a->tensor && a->row != b->row) ||
       !handle_equal(a->handle, b->handle))
     return false;
   if (rank == RANK_UNKNOWN) return a->shape.rankless == b->shape.rankless;
@@ -260,10 +260,24 @@ static Content content_generalize(Infer *c, Content content, Kept kept) {
   return general;
 }
 
+static bool shares_rows(Contents contents, int component) {
+  const Content *first = contents.items, *own = &contents.items[component];
+  if (component == 0 || first->shape.rank < 1 || own->shape.rank < 1) return false;
+  return own->shares_rows ||
+         (own->shape.dims[0] != DIM_UNKNOWN && own->shape.dims[0] == first->shape.dims[0]);
+}
+
+/* It is said only of a size that is unset, so that equal knowledge compares equal. */
+static bool has_unset_rows(const Content *content) {
+  return content->shape.rank > 0 && content->shape.dims[0] == DIM_UNKNOWN;
+}
+
 Contents contents_generalize(Infer *c, Contents contents, Kept kept) {
   Content *items = NEW_UNSET(c->job, Content, contents.count);
-  for (int i = 0; i < contents.count; i++)
+  for (int i = 0; i < contents.count; i++) {
     items[i] = content_generalize(c, contents.items[i], kept);
+    items[i].shares_rows = has_unset_rows(&items[i]) && shares_rows(contents, i);
+  }
   return (Contents){items, contents.count};
 }
 
@@ -313,7 +327,12 @@ static bool contents_combine(Infer *c, Contents *into, Contents other,
     if (a != b && a != DT_INVALID && b != DT_INVALID) return false;
   }
   Content *items = NEW_UNSET(c->job, Content, other.count);
-  for (int i = 0; i < other.count; i++) items[i] = combine(c, into->items[i], other.items[i]);
+  for (int i = 0; i < other.count; i++) {
+    items[i] = combine(c, into->items[i], other.items[i]);
+    int sharers = shares_rows(*into, i) + shares_rows(other, i);
+    items[i].shares_rows =
+        has_unset_rows(&items[i]) && sharers >= (combine == content_join ? 2 : 1);
+  }
   into->items = items;
   return true;
 }
@@ -341,7 +360,56 @@ Contents contents_row(Infer *c, Contents whole, Dim row) {
 Contents contents_of_rows(Infer *c, Contents row, Dim count, Range bound) {
   Content *items = NEW_UNSET(c->job, Content, row.count);
   for (int i = 0; i < row.count; i++) items[i] = content_of_rows(c, row.items[i], count, bound);
-  return (Contents){items, row.count};
+  return contents_sharing_rows(c, (Contents){items, row.count});
+}
+
+static Content *copy_of(Infer *c, Contents contents, size_t room) {
+  Content *items = NEW_UNSET(c->job, Content, room);
+  for (int i = 0; i < contents.count; i++) items[i] = contents.items[i];
+  return items;
+}
+
+Contents contents_sharing_rows(Infer *c, Contents contents) {
+  Content *items = copy_of(c, contents, (size_t)contents.count);
+  for (int i = 1; i < contents.count; i++) items[i].shares_rows = has_unset_rows(&items[i]);
+  return (Contents){items, contents.count};
+}
+
+Contents contents_from(Infer *c, Contents contents, int first) {
+  if (first >= contents.count) return (Contents){0};
+  Contents rest = {contents.items + first, contents.count - first};
+  Content *items = copy_of(c, rest, (size_t)rest.count);
+  for (int i = 0; i < rest.count; i++)
+    items[i].shares_rows &= i > 0 && (first == 0 || rest.items->shares_rows);
+  return (Contents){items, rest.count};
+}
+
+Contents contents_concat(Infer *c, Contents a, Contents b) {
+  if (a.count == 0 || b.count == 0 || a.count > MAX_OUTPUTS - b.count) return (Contents){0};
+  Content *items = copy_of(c, a, (size_t)a.count + (size_t)b.count);
+  for (int i = 0; i < b.count; i++) {
+    items[a.count + i] = b.items[i];
+    items[a.count + i].shares_rows = false;
+  }
+  return (Contents){items, a.count + b.count};
+}
+
+bool contents_need_rows(Contents contents) {
+  for (int i = 1; i < contents.count; i++)
+    if (contents.items[i].shares_rows) return has_unset_rows(contents.items);
+  return false;
+}
+
+Contents contents_with_rows(Infer *c, Contents contents, Dim rows) {
+  Content *items = copy_of(c, contents, (size_t)contents.count);
+  for (int i = 0; i < contents.count; i++) {
+    if (!has_unset_rows(&items[i]) || (i > 0 && !items[i].shares_rows)) continue;
+    Dim *dims = dims_new(c, items[i].shape.rank);
+    dims_copy(dims, items[i].shape.dims, items[i].shape.rank);
+    dims[0] = rows;
+    items[i].shape.dims = dims;
+  }
+  return (Contents){items, contents.count};
 }
 
 Contents in_contents(Infer *c, int first, int count) {
@@ -424,5 +492,10 @@ void out_contents(Infer *c, int first, Contents contents) {
   int count = out_count(c) - first;
   require(c, contents.count == 0 || contents.count == count,
           "it reads %d components, but %d are held", count, contents.count);
+  if (contents_need_rows(contents)) {
+    Range bound = content_bound(c, contents.items, 0);
+    contents = contents_with_rows(
+        c, contents, dim_fresh(c, bound.min, bound.max == INT64_MAX ? DIM_UNKNOWN : bound.max));
+  }
   for (int i = 0; i < contents.count; i++) out_content(c, first + i, contents.items[i]);
 }

@@ -18,6 +18,7 @@ typedef struct {
   int64_t row;          /* With `tensor`: the row, or WHOLE_TENSOR. */
   uint16_t value_count;
   DType dtype;
+  bool shares_rows; /* In each tuple, it has as many rows as the first component has. */
 } Content;
 
 /* Handle data: one Content for each component. With a count of 0, nothing is held. */
@@ -75,6 +76,15 @@ bool contents_relax(Infer *c, Contents *into, Contents other);
 bool contents_merge(Infer *c, Contents *into, Contents other);
 
 Contents contents_of_one(Infer *c, Content content);
+/* Says that all have one number of rows. */
+Contents contents_sharing_rows(Infer *c, Contents contents);
+/* Some components as a tuple of their own, and two tuples as one: nothing if either is. */
+Contents contents_from(Infer *c, Contents contents, int first);
+Contents contents_concat(Infer *c, Contents a, Contents b);
+/* With `rows` for the unset first size of the components that share it. */
+Contents contents_with_rows(Infer *c, Contents contents, Dim rows);
+/* Whether the first component has a first size that is unset, and that another shares. */
+bool contents_need_rows(Contents contents);
 /* As content_row and content_of_rows, for each component. */
 Contents contents_row(Infer *c, Contents whole, Dim row);
 Contents contents_of_rows(Infer *c, Contents row, Dim count, Range bound);

@@ -57,6 +57,12 @@ static BodyIndex index_of(Infer *c, Order *order, const Body *body) {
   return index;
 }
 
+static bool may_visit(Infer *c, const Node *node) {
+  Order *order = c->state->order;
+  order->visits += 1 + (size_t)node->input_count + (size_t)node->control_count;
+  return order->visits <= FREE_VISITS + VISITS_PER_STEP * c->steps_taken;
+}
+
 /* Searches back from `to`. In a v1 loop the path may go round, from one iteration to the next. */
 static bool find_path(Infer *c, const Body *body, BodyIndex index, uint32_t from, uint32_t to) {
   Order *order = order_of(c);
@@ -71,8 +77,7 @@ static bool find_path(Infer *c, const Body *body, BodyIndex index, uint32_t from
     int edge_count = node->input_count + node->control_count;
     if (op_is_enter(node->op->id) && attr_value_int(node_attr(node, ATTR_parallel_iterations)) != 1)
       is_serial = false;
-    order->visits += (size_t)edge_count;
-    if (order->visits > FREE_VISITS + VISITS_PER_STEP * c->steps_taken) return false;
+    if (!may_visit(c, node)) return false;
     for (int i = 0; i < edge_count; i++) {
       uint32_t input = node->inputs[i].node;
       if (input == from) return true;
@@ -95,18 +100,122 @@ static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
   return found;
 }
 
+/* The runtime inlines calls and branches, so a data edge of one orders only the nodes that are
+ * joined to that argument or result. A Side is a step, and the ports by which it counts. */
+typedef struct {
+  const Step *step;
+  const bool *ports; /* NULL for all. Control edges always count. */
+} Side;
+
+static uint32_t node_index(const Step *step) {
+  return (uint32_t)(step->node - step->scope->body->nodes);
+}
+
+/* Each iteration waits for all of the one before, and so do the loop's outputs. */
+static bool is_loop(const Step *step) { return node_attr(step->node, ATTR_body).data != NULL; }
+
+static bool counts(Side side, int port, bool is_control) {
+  return is_control || !side.ports || side.ports[port];
+}
+
+static bool comes_from(Side source, const BodyIndex *index, uint32_t search, Edge edge,
+                       bool is_control) {
+  if (edge.node == node_index(source.step)) return counts(source, (int)edge.port, is_control);
+  return edge.node != NO_NODE && index->search[edge.node] == search;
+}
+
+/* Marks the nodes that wait for `source`, up to the position `end`. Returns the mark. */
+static uint32_t mark_followers(Infer *c, Side source, const BodyIndex *index, uint32_t end) {
+  Order *order = order_of(c);
+  const Body *body = source.step->scope->body;
+  uint32_t search = ++order->search;
+  for (uint32_t at = index->position[node_index(source.step)] + 1; at < end; at++) {
+    const Node *node = &body->nodes[body->order[at]];
+    if (!may_visit(c, node)) break;
+    for (int i = 0; i < node->input_count + node->control_count; i++)
+      if (comes_from(source, index, search, node->inputs[i], i >= node->input_count))
+        index->search[body->order[at]] = search;
+  }
+  return search;
+}
+
+/* The caller, by the outputs that wait for `inner`. */
+static Side leave_by_results(Infer *c, Side inner) {
+  const Step *caller = inner.step->scope->caller;
+  const Body *body = inner.step->scope->body;
+  if (is_loop(caller) || body->result_count != (uint32_t)caller->node->output_count)
+    return (Side){caller, NULL};
+  BodyIndex index = index_of(c, order_of(c), body);
+  uint32_t search = mark_followers(c, inner, &index, body->node_count);
+  bool *ports = NEW(c->job, bool, body->result_count);
+  for (uint32_t i = 0; i < body->result_count; i++)
+    ports[i] = comes_from(inner, &index, search, body->results[i], false);
+  return (Side){caller, ports};
+}
+
+/* The caller, by the inputs that `inner` waits for. Those that choose a branch come first. */
+static Side leave_by_arguments(Infer *c, Side inner) {
+  const Step *caller = inner.step->scope->caller;
+  const Body *body = inner.step->scope->body;
+  int first = caller->node->input_count - (int)body->arg_count;
+  if (is_loop(caller) || first < 0) return (Side){caller, NULL};
+  Order *order = order_of(c);
+  BodyIndex index = index_of(c, order, body);
+  uint32_t search = ++order->search;
+  order->pending_nodes.count = 0;
+  PUSH(c->job, order->pending_nodes, node_index(inner.step));
+  for (size_t next = 0; next < order->pending_nodes.count; next++) {
+    const Node *node = &body->nodes[order->pending_nodes.items[next]];
+    if (!may_visit(c, node)) break;
+    for (int i = 0; i < node->input_count + node->control_count; i++) {
+      uint32_t input = node->inputs[i].node;
+      if (input == NO_NODE || index.search[input] == search ||
+          (next == 0 && !counts(inner, i, i >= node->input_count)))
+        continue;
+      index.search[input] = search;
+      PUSH(c->job, order->pending_nodes, input);
+    }
+  }
+  bool *ports = NEW(c->job, bool, caller->node->input_count);
+  for (int i = 0; i < caller->node->input_count; i++)
+    ports[i] = i < first || index.search[i - first] == search;
+  return (Side){caller, ports};
+}
+
+/* As has_path, for two steps that are known to have one when their callers count as wholes. */
+static bool has_path_by_ports(Infer *c, const Step *earlier, const Step *later,
+                              const Scope *scope) {
+  Side source = {earlier, NULL}, target = {later, NULL};
+  while (source.step->scope != scope) source = leave_by_results(c, source);
+  while (target.step->scope != scope) target = leave_by_arguments(c, target);
+  BodyIndex index = index_of(c, order_of(c), scope->body);
+  uint32_t end = index.position[node_index(target.step)];
+  /* The path goes round a v1 loop. */
+  if (index.position[node_index(source.step)] >= end) return true;
+  if (!source.ports && !target.ports) return true;
+  uint32_t search = mark_followers(c, source, &index, end);
+  const Node *node = target.step->node;
+  for (int i = 0; i < node->input_count + node->control_count; i++) {
+    bool is_control = i >= node->input_count;
+    if (counts(target, i, is_control) &&
+        comes_from(source, &index, search, node->inputs[i], is_control))
+      return true;
+  }
+  return false;
+}
+
 bool order_precedes(Infer *c, const Step *earlier, const Step *later) {
-  while (earlier->scope != later->scope) {
-    int earlier_depth = earlier->scope->depth, later_depth = later->scope->depth;
-    if (earlier_depth >= later_depth) earlier = earlier->scope->caller;
-    if (later_depth >= earlier_depth) later = later->scope->caller;
-    if (!earlier || !later) return false;
+  const Step *from = earlier, *to = later;
+  while (from->scope != to->scope) {
+    int from_depth = from->scope->depth, to_depth = to->scope->depth;
+    if (from_depth >= to_depth) from = from->scope->caller;
+    if (to_depth >= from_depth) to = to->scope->caller;
+    if (!from || !to) return false;
   }
   /* One step runs its bodies one after another. */
-  if (earlier == later) return true;
-  const Body *body = later->scope->body;
-  return has_path(c, body, (uint32_t)(earlier->node - body->nodes),
-                  (uint32_t)(later->node - body->nodes));
+  if (from == to) return true;
+  if (!has_path(c, to->scope->body, node_index(from), node_index(to))) return false;
+  return (from == earlier && to == later) || has_path_by_ports(c, earlier, later, to->scope);
 }
 
 /* The step whose output `step` cannot do without for this input, or NULL. */

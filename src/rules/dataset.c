@@ -256,6 +256,10 @@ static Contents call_with(Infer *c, Closure closure, Contents arguments,
 Contents closure_apply(Infer *c, Closure closure, Contents arguments, bool shows) {
   if (!shows) closure.attr = (Span){NULL, 0};
   Kept outer = {expr_count(c->algebra), true};
+  if (contents_need_rows(arguments))
+    arguments = contents_with_rows(
+        c, arguments,
+        expr_new_symbol(c->algebra, content_bound(c, arguments.items, 0), REASON_STATE));
   return contents_generalize(c, call_with(c, closure, arguments, prototype_of), outer);
 }
 
@@ -267,12 +271,4 @@ Contents closure_call(Walk *walk, Closure closure, Contents arguments) {
   Content *items = NEW_UNSET(walk->c->job, Content, results.count);
   for (int i = 0; i < results.count; i++) items[i] = with_values(walk->c, results.items[i]);
   return (Contents){items, results.count};
-}
-
-Contents contents_concat(Infer *c, Contents a, Contents b) {
-  if (a.count == 0 || b.count == 0) return (Contents){0};
-  Content *items = NEW_UNSET(c->job, Content, (size_t)a.count + (size_t)b.count);
-  memcpy(items, a.items, (size_t)a.count * sizeof *items);
-  memcpy(items + a.count, b.items, (size_t)b.count * sizeof *items);
-  return (Contents){items, a.count + b.count};
 }

@@ -106,8 +106,6 @@ Contents closure_apply(Infer *c, Closure closure, Contents arguments, bool shows
 /* The results of one call. */
 Contents closure_call(Walk *walk, Closure closure, Contents arguments);
 
-/* Nothing if either is. */
-Contents contents_concat(Infer *c, Contents a, Contents b);
 bool contents_are_uniform(Contents contents);
 /* Whether a shape could depend on the elements of some component. */
 bool has_small_integers(Contents contents);

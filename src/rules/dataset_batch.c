@@ -42,7 +42,7 @@ static Contents with_padding(Infer *c, const Dataset *dataset, Contents batch) {
   Content *items = SCRATCH(c, Content, batch.count);
   for (int i = 0; i < batch.count; i++)
     items[i] = padded_batch(c, batch.items[i], dataset->given.items[i]);
-  return (Contents){items, batch.count};
+  return contents_sharing_rows(c, (Contents){items, batch.count});
 }
 
 static Contents stack_elements(Walk *walk, const Dataset *dataset, int64_t first, int count) {
@@ -182,7 +182,9 @@ static void sparse_batches(Infer *c) {
 static bool window_member(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
   Dim at = dim_add(walk->c, dataset->start, dim_mul(walk->c, index, dataset->stride));
   if (at < 0) return false;
-  *element = (Contents){dataset_element(walk, dataset->input, at).items + dataset->component, 1};
+  Contents whole = dataset_element(walk, dataset->input, at);
+  *element =
+      contents_from(walk->c, (Contents){whole.items, dataset->component + 1}, dataset->component);
   return true;
 }
 
@@ -196,7 +198,7 @@ static Contents window_at(Infer *c, const Dataset *windows, Dim start, Dim lengt
                       .start = start,
                       .stride = windows->stride,
                       .component = i};
-    Handle like = dataset_holding((Contents){&parts.items[i], 1}, length);
+    Handle like = dataset_holding(contents_from(c, (Contents){parts.items, i + 1}, i), length);
     items[i] = (Content){.dtype = DT_VARIANT, .handle = dataset_new(c, like, member)};
   }
   return (Contents){items, parts.count};

@@ -105,11 +105,6 @@ static Contents first_parts(Contents contents, int count) {
   return contents.count >= count ? (Contents){contents.items, count} : (Contents){0};
 }
 
-static Contents other_parts(Contents contents, int count) {
-  return contents.count > count ? (Contents){contents.items + count, contents.count - count}
-                                : (Contents){0};
-}
-
 static Contents of_any_shape(Infer *c, Contents contents) {
   Content *items = SCRATCH(c, Content, contents.count);
   for (int i = 0; i < contents.count; i++) {
@@ -148,7 +143,7 @@ static bool advance_scanned(Walk *walk, const Dataset *dataset, Scan *scan) {
   Contents results =
       closure_call(walk, dataset->closure, contents_concat(walk->c, scan->state, element));
   if (results.count <= scan->state.count) return false;
-  PUSH(walk->c->job, scan->found, other_parts(results, scan->state.count));
+  PUSH(walk->c->job, scan->found, contents_from(walk->c, results, scan->state.count));
   scan->state = first_parts(results, scan->state.count);
   return true;
 }
@@ -157,7 +152,7 @@ static void scan_with_state(Infer *c) {
   Dataset dataset = {.given = in_initial_state(c), .closure = in_closure(c, ATTR_f, "f", 2)};
   Handle like = dataset_like(in_handle(c, 0));
   Contents state = dataset.given;
-  like.parts = other_parts(fold(c, dataset.closure, &state, like.parts), state.count);
+  like.parts = contents_from(c, fold(c, dataset.closure, &state, like.parts), state.count);
   if (!attr_bool(c, ATTR_preserve_cardinality)) like = dataset_holding(like.parts, DIM_UNKNOWN);
   out_dataset(c, like, dataset_scanning(c, dataset, advance_scanned));
 }
@@ -292,6 +287,7 @@ static Contents parsed(Infer *c, Contents declared, Contents serialized) {
     items[i] =
         content_of_rows(c, content_row(c, items[i], DIM_UNKNOWN), serialized.items->shape.dims[0],
                         content_bound(c, serialized.items, 0));
+    items[i].shares_rows = i > 0 && declared.items->dtype != DT_VARIANT;
   }
   return (Contents){items, declared.count};
 }

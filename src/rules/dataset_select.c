@@ -207,7 +207,10 @@ static Contents all_components(Infer *c, const Contents *each, int count) {
   VECTOR(Content) all = {0};
   for (int i = 0; i < count; i++) {
     if (each[i].count == 0 || all.count + (size_t)each[i].count > MAX_OUTPUTS) return (Contents){0};
-    for (int k = 0; k < each[i].count; k++) PUSH(c->job, all, each[i].items[k]);
+    for (int k = 0; k < each[i].count; k++) {
+      PUSH(c->job, all, each[i].items[k]);
+      all.items[all.count - 1].shares_rows &= i == 0;
+    }
   }
   return (Contents){all.items, (int)all.count};
 }

@@ -141,3 +141,24 @@ def test_a_long_pipeline_ends(server):
         dataset = g.ConcatenateDataset(dataset, dataset, **ANY)
     (element,) = first_elements(g, dataset, 1)
     assert infer(server, g, dynamic=True)[element] == "float32[?]"
+
+
+def test_the_components_of_a_batch_have_one_size(server):
+    g = Graph()
+    pair = {"output_types": ["float32", "float32"], "output_shapes": [None, None]}
+    rows = g.input("x", "float32[n, 5]"), g.input("y", "float32[n]")
+    batched = g.BatchDataset(g.TensorSliceDataset(rows, output_shapes=[None, None]), 4, **pair)
+    f = g.function("swap", x="float32", y="float32")
+    f.returns(*reversed(f.args))
+    elements = []
+    for dataset in (
+        g.MapDataset(batched, [], f=f, **pair),
+        g.ZipDataset([batches(g, slices(g, rows[0]), size) for size in (3, 4)], **pair),
+    ):
+        iterator = g.IteratorV2(shared_name="", container="", **pair)
+        g.MakeIterator(dataset, iterator)
+        elements.append(g.IteratorGetNext(iterator, **pair))
+    answer = infer(server, g)
+    mapped, zipped = ([answer.dims(tensor)[0] for tensor in element] for element in elements)
+    assert mapped[0] == mapped[1]
+    assert zipped[0] != zipped[1]

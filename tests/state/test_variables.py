@@ -179,3 +179,21 @@ def test_misuse_is_an_error_on_the_node(server):
     errors = infer(server, g).errors
     assert errors.keys() == {"read", "add", "assign"}
     assert "it reads int32, but float32 is held" in errors["read"]
+
+
+@pytest.mark.parametrize("is_joined", [False, True])
+@pytest.mark.parametrize("inside", ["read", "write"])
+def test_a_data_edge_of_a_call_orders_only_what_is_joined_to_it(server, inside, is_joined):
+    g = Graph()
+    v = g.variable("v", "float32[?]")
+    f = g.function("f", v="resource", token="int32")
+    handle, token = f.args
+    if inside == "read":
+        f.returns(read(f, handle, after=[token] * is_joined))
+        token = g.Identity(0, after=[g.AssignVariableOp(v, g.zeros("float32[2]"))])
+        value = g.StatefulPartitionedCall([v, token], f=f)
+    else:
+        write = f.AssignVariableOp(handle, f.zeros("float32[2]"))
+        f.returns(f.Identity(token, after=[write] * is_joined), after=[write])
+        value = read(g, v, after=[g.Identity(g.StatefulPartitionedCall([v, 0], f=f))])
+    assert infer(server, g)[value] == ("float32[2]" if is_joined else "float32[?]")
