@@ -1,5 +1,18 @@
 #include "rules/axes.h"
 
+#include "infer/diagnostics.h"
+
+void require_size(Infer *c, Dim size, Dim wanted, const char *what) {
+  if (size != wanted && !assume(c, (Condition){CONDITION_EQUAL, size, wanted}))
+    violate_sizes(c, size, DIM_UNKNOWN, "%s is %s, but must be %s", what, dim_text(c, size),
+                  dim_text(c, wanted));
+}
+
+void refuse_index(Infer *c, Dim index, int axis, Dim size) {
+  violate_sizes(c, size, DIM_UNKNOWN, "index %s is out of range on axis %d, of size %s",
+                dim_text(c, index), axis, dim_text(c, size));
+}
+
 Dim axis_wrap(Infer *c, Dim axis, int rank) {
   if (dim_is_constant(axis)) return wrap_axis(c, axis, rank);
   require(c, rank > 0, "a scalar has no axis");

@@ -45,6 +45,11 @@ void out_rank_like(Infer *c, int output, int input, int added);
 /* Demands that the input's shape starts with `prefix`, and gives the rest of it. */
 Shape in_shape_after(Infer *c, int input, Shape prefix);
 
+/* Demands size == wanted. `what` is singular: "the length of a vector". */
+void require_size(Infer *c, Dim size, Dim wanted, const char *what);
+
+_Noreturn void refuse_index(Infer *c, Dim index, int axis, Dim size);
+
 /* Whether a resolved size is positive, or not negative, in every run. */
 static inline bool dim_is_positive(Infer *c, Dim d) { return dim_range(c, d).min > 0; }
 static inline bool dim_is_natural(Infer *c, Dim d) { return dim_range(c, d).min >= 0; }

@@ -95,7 +95,7 @@ static void same_counts(Infer *c) {
 
 static void cross(Infer *c) {
   Shape shape = shape_unify(c, in_shape_at_least(c, 0, 1), in_shape_at_least(c, 1, 1));
-  if (shape.rank > 0) dim_unify_as(c, shape.dims[shape.rank - 1], 3, "the vectors' length and 3");
+  if (shape.rank > 0) require_size(c, shape.dims[shape.rank - 1], 3, "the length of a vector");
   out_shape(c, 0, shape);
 }
 

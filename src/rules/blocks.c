@@ -25,8 +25,8 @@ static void space_and_depth(Infer *c) {
 /* The input `margins` has the paddings or the crops of each of the `count` axes after the first. */
 static void move_blocks(Infer *c, const Dim *block, int count, int margins) {
   const Dim *table = in_dims(c, margins, 2);
-  dim_unify_as(c, table[0], count, "the numbers of margins and of block sizes");
-  dim_unify_as(c, table[1], 2, "the lengths of the margins' rows");
+  require_size(c, table[0], count, "the number of axes with margins");
+  require_size(c, table[1], 2, "the number of margins for an axis");
   const Dim *widths = in_elements(c, margins, 2 * count);
   for (int i = 0; i < count; i++) require_at_least(c, block[i], 1, "a block size");
   Shape input = in_shape_at_least(c, 0, count + 1);

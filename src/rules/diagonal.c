@@ -87,7 +87,7 @@ static void matrix_diag(Infer *c) {
   if (diagonals.rank == RANK_UNKNOWN || band.is_single == TRUTH_UNDECIDED) return;
   int batch = diagonals.rank - (band.is_single == TRUTH_TRUE ? 1 : 2);
   if (band.is_single == TRUTH_FALSE)
-    dim_unify_as(c, diagonals.dims[batch], band_width(c, band), "numbers of diagonals");
+    require_size(c, diagonals.dims[batch], band_width(c, band), "the number of diagonals");
   else
     band.high = dim_unify_as(c, band.low, band.high, "the first and the last diagonal");
 

@@ -5,7 +5,7 @@
 
 static void fill(Infer *c) {
   in_shape_of_rank(c, 1, 0, 1);
-  dim_unify_as(c, in_element_count(c, 1), 1, "the value's size and a scalar's");
+  require_size(c, in_element_count(c, 1), 1, "the number of fill values");
   out_shape(c, 0, in_as_shape(c, 0));
   if (in_may_have_elements(c, 1) && out_followed_count(c, 0))
     out_followed(c, 0,

@@ -67,9 +67,7 @@ static void check_indices(Infer *c, Shape params, int axis) {
     if (d != axis && !dim_is_positive(c, params.dims[d])) return;
   for (int i = 0; indices && i < count; i++) {
     Condition inside = {CONDITION_AT_LEAST, params.dims[axis], dim_add(c, indices[i], 1)};
-    require(c, indices[i] >= 0 && assume(c, inside),
-            "index %s is out of range on axis %d, of size %s", dim_text(c, indices[i]), axis,
-            dim_text(c, params.dims[axis]));
+    if (indices[i] < 0 || !assume(c, inside)) refuse_index(c, indices[i], axis, params.dims[axis]);
   }
 }
 

@@ -92,7 +92,7 @@ static void parallel_concat(Infer *c) {
   Shape shape = attr_shape(c, ATTR_shape);
   require(c, shape.rank > 0 && shape_is_constant(shape),
           "shape must be fully known, and no scalar");
-  dim_unify_as(c, shape.dims[0], in_count(c), "numbers of rows");
+  require_size(c, shape.dims[0], in_count(c), "the declared number of rows");
   Shape row = shape_with_size(c, shape, 0, 1);
   for (int i = 0; i < in_count(c); i++) shape_unify(c, row, in_shape(c, i));
   out_shape(c, 0, shape);

@@ -131,7 +131,7 @@ static void permute_by_format(Infer *c) {
   Shape input = in_shape_of_rank(c, 0, 1, 2);
   out_like(c, 0, 0);
   if (input.rank == RANK_UNKNOWN) return;
-  if (input.rank == 2) dim_unify_as(c, input.dims[1], 2, "row lengths");
+  if (input.rank == 2) require_size(c, input.dims[1], 2, "the length of a row");
   Dim rows = input.dims[0];
   require(c, !dim_is_constant(rows) || rows == length || rows == length - 2,
           "x must have %d or %d rows", length - 2, length);

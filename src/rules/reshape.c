@@ -54,8 +54,7 @@ static void squeeze(Infer *c) {
   if (axes.count == 0 && !find_ones(c, input, dropped)) return;
   for (int i = 0; i < axes.count; i++) {
     int d = wrap_axis(c, axes.items[i], input.rank);
-    require(c, assume(c, (Condition){CONDITION_EQUAL, input.dims[d], 1}),
-            "axis %d cannot be squeezed: its size is %s, not 1", d, dim_text(c, input.dims[d]));
+    require_size(c, input.dims[d], 1, "the size of a squeezed axis");
     dropped[d] = true;
   }
   Dim *dims = dims_new(c, input.rank);
@@ -79,10 +78,8 @@ static void bitcast(Infer *c) {
   } else {
     Shape input = in_shape_at_least(c, 0, 1);
     if (input.rank == RANK_UNKNOWN) return;
-    require(c, assume(c, (Condition){CONDITION_EQUAL, input.dims[input.rank - 1], to / from}),
-            "a %s takes %d elements of %s, but the last size is %s",
-            dtype_name(out_tensor(c, 0)->dtype), to / from, dtype_name(in_dtype(c, 0)),
-            dim_text(c, input.dims[input.rank - 1]));
+    require_size(c, input.dims[input.rank - 1], to / from,
+                 "the size of the last axis, which makes up one output element,");
     out_shape(c, 0, shape_slice(input, 0, input.rank - 1));
   }
 }

@@ -87,7 +87,7 @@ static void dense_bincount(Infer *c) {
 }
 
 static void histogram(Infer *c) {
-  dim_unify_as(c, in_dims(c, 1, 1)[0], 2, "the length of value_range and 2");
+  require_size(c, in_dims(c, 1, 1)[0], 2, "the length of value_range");
   Dim bins = in_scalar(c, 2);
   require_at_least(c, bins, 1, "nbins");
   out_vector(c, 0, bins);

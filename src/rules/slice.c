@@ -137,8 +137,7 @@ static Walk walk_index(Infer *c, Dim index, Dim stride, Dim size, int axis) {
   require_at_least(c, stride, 1, "the stride of a single index");
   bool inside = assume(c, (Condition){CONDITION_AT_LEAST, dim_sub(c, size, 1), index}) &&
                 assume(c, (Condition){CONDITION_AT_LEAST, dim_add(c, size, index), 0});
-  require(c, inside, "index %s is out of range on axis %d, of size %s", dim_text(c, index), axis,
-          dim_text(c, size));
+  if (!inside) refuse_index(c, index, axis, size);
   walk.start = from_front(c, index, size);
   return walk;
 }

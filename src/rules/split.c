@@ -26,7 +26,7 @@ static void unpack(Infer *c) {
     return;
   }
   int axis = wrap_axis(c, wanted, input.rank);
-  dim_unify_as(c, input.dims[axis], out_count(c), "the size of the axis and num");
+  require_size(c, input.dims[axis], out_count(c), "the size of the unpacked axis");
   Shape part = shape_without_axis(c, input, axis);
   for (int i = 0; i < out_count(c); i++) {
     out_shape(c, i, part);
@@ -80,7 +80,7 @@ static const Dim *split_sizes(Infer *c, Dim whole) {
     require_at_least(c, rest, 0, "what the other parts leave");
     sizes[wildcard] = rest;
   } else if (doubtful == 0) {
-    dim_unify_as(c, whole, dim_sub(c, whole, rest), "the size of the axis and the parts' sum");
+    require_size(c, dim_sub(c, whole, rest), whole, "the sum of size_splits");
   } else {
     for (int i = 0; i < count; i++) {
       if (dim_is_natural(c, given[i])) continue;
@@ -93,12 +93,12 @@ static const Dim *split_sizes(Infer *c, Dim whole) {
 
 static void split_v(Infer *c) {
   Shape input = in_shape_at_least(c, 0, 1);
-  dim_unify_as(c, in_dims(c, 1, 1)[0], out_count(c), "the length of size_splits and num_split");
+  require_size(c, in_dims(c, 1, 1)[0], out_count(c), "the length of size_splits");
   Dim axis = in_value(c, 2);
   if (input.rank != RANK_UNKNOWN) axis = axis_wrap(c, axis, input.rank);
   if (out_count(c) == 1) {
     if (input.rank != RANK_UNKNOWN && dim_is_constant(axis))
-      dim_unify_as(c, input.dims[axis], in_value(c, 1), "the size of the axis and of its one part");
+      require_size(c, in_value(c, 1), input.dims[axis], "the size of the one part");
     out_forward(c, 0, 0);
   }
   if (input.rank == RANK_UNKNOWN || out_count(c) == 1) return;

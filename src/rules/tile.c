@@ -1,4 +1,5 @@
 /* Ops that enlarge a tensor, by repeating it or by padding it. */
+#include "infer/diagnostics.h"
 #include "rules/arrays.h"
 #include "rules/axes.h"
 #include "rules/elements.h"
@@ -29,8 +30,9 @@ void require_stretches(Infer *c, Dim size, Dim target) {
   if (size == target || size == 1) return;
   bool is_decided = target == 1 || dim_known_different(c, size, 1);
   Condition stretches = {is_decided ? CONDITION_EQUAL : CONDITION_BROADCASTS, size, target};
-  require(c, assume(c, stretches), "a size of %s cannot be broadcast to %s", dim_text(c, size),
-          dim_text(c, target));
+  if (!assume(c, stretches))
+    violate_sizes(c, size, target, "a size of %s cannot be broadcast to %s", dim_text(c, size),
+                  dim_text(c, target));
 }
 
 static void broadcast_to(Infer *c) {
@@ -49,13 +51,13 @@ static void broadcast_to(Infer *c) {
 /* Gives a pair of widths for each axis of input 0, or NULL if its rank is not known. */
 static const Dim *in_paddings(Infer *c, int *rank) {
   const Dim *table = in_dims(c, 1, 2);
-  dim_unify_as(c, table[1], 2, "the lengths of the paddings' rows");
+  require_size(c, table[1], 2, "the number of paddings for an axis");
   *rank = in_rank(c, 0);
   if (*rank == RANK_UNKNOWN) {
     if (table[0] < 0 || table[0] > MAX_RANK) return NULL;
     *rank = (int)table[0];
   }
-  dim_unify_as(c, table[0], *rank, "the number of paddings and the input's rank");
+  require_size(c, table[0], *rank, "the number of padded axes");
   const Dim *widths = in_elements(c, 1, 2 * *rank);
   for (int i = 0; i < 2 * *rank; i++) require_at_least(c, widths[i], 0, "a padding");
   return *rank ? widths : dims_new(c, 1);

@@ -1,5 +1,6 @@
 #include "rules/wildcard.h"
 
+#include "infer/diagnostics.h"
 #include "rules/axes.h"
 
 enum { MAX_THRESHOLDS = 3 };
@@ -69,12 +70,24 @@ static Dim nonzero_product(Infer *c, const Dim *dims, int count) {
   return product;
 }
 
+/* The last of `sizes` that `others` lacks, as the likeliest one to blame. */
+static Dim odd_size(const Dim *sizes, int count, const Dim *others, int other_count) {
+  for (int i = count - 1; i >= 0; i--) {
+    bool is_odd = sizes[i] != -1;
+    for (int k = 0; k < other_count; k++) is_odd &= others[k] != sizes[i];
+    if (is_odd) return sizes[i];
+  }
+  return DIM_UNKNOWN;
+}
+
 static _Noreturn void refuse_target(Infer *c, Shape input, const Dim *target, int rank) {
   const char *sizes = "";
   for (int d = 0; d < rank; d++)
     sizes = job_format(c->job, "%s%s%s", sizes, d ? ", " : "", dim_text(c, target[d]));
-  violate(c, "%s elements do not fill the shape [%s]", dim_text(c, shape_element_count(c, input)),
-          sizes);
+  violate_sizes(c, odd_size(input.dims, input.rank, target, rank),
+                odd_size(target, rank, input.dims, input.rank),
+                "%s elements do not fill the shape [%s]",
+                dim_text(c, shape_element_count(c, input)), sizes);
 }
 
 /* Where another size of the target is 0, the runtime leaves the zeros out of both products. */
