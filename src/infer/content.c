@@ -1,5 +1,6 @@
 #include "infer/content.h"
 
+#include "infer/assembly.h"
 #include "infer/handle.h"
 #include "infer/rule.h"
 
@@ -67,6 +68,8 @@ Content content_stack(Infer *c, const Content *rows, int count) {
   Content row = content_shape_alone(rows[0]);
   for (int i = 1; i < count; i++) row.shape = shape_unify(c, row.shape, rows[i].shape);
   Content whole = content_of_rows(c, row, count, ANY_SIZE);
+  whole.pieces = rows;
+  whole.piece_count = count;
   whole.values = stacked_values(c, rows, count);
   if (whole.values) whole.value_count = (uint16_t)(rows[0].value_count * count);
   return whole;
@@ -188,8 +191,8 @@ static Range stated_bound(const Content *content, int axis) {
 static bool content_equal(const Content *a, const Content *b) {
   int rank = a->shape.rank;
   if (a->dtype != b->dtype || a->shares_rows != b->shares_rows || rank != b->shape.rank ||
-      a->tensor != b->tensor || a->array != b->array || (a->tensor && a->row != b->row) ||
-      !handle_equal(a->handle, b->handle))
+      a->tensor != b->tensor || a->array != b->array || a->pieces != b->pieces ||
+      (a->tensor && a->row != b->row) || !handle_equal(a->handle, b->handle))
     return false;
   if (rank == RANK_UNKNOWN) return a->shape.rankless == b->shape.rankless;
   if (!dims_equal(a->shape.dims, b->shape.dims, rank)) return false;
@@ -470,7 +473,12 @@ void content_give(Infer *c, Tensor *tensor, Content content) {
     tensor_forward(tensor, content.tensor);
   } else {
     tensor->shape = bounded_shape(c, &content);
-    if (content.array) tensor->array = content.array, tensor->obstacle = 0;
+    if (content.array)
+      tensor->array = content.array, tensor->obstacle = 0;
+    else if (content.tensor)
+      assembly_record(c, tensor, contents_of_one(c, content));
+    else if (content.pieces)
+      assembly_record(c, tensor, (Contents){content.pieces, content.piece_count});
     if (content.values && dims_are_set(content.values, content.value_count))
       tensor->values = content.values, tensor->value_count = content.value_count;
   }

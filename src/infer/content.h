@@ -8,7 +8,7 @@ enum { WHOLE_TENSOR = -1 };
 
 /* It describes any number of tensors: a size or a value that is set holds for each of them, and
  * one that is DIM_UNKNOWN may differ from one to the next. */
-typedef struct {
+typedef struct Content {
   Shape shape;
   const Range *bounds;  /* NULL, or for each axis the range of a size that is unset. */
   const Dim *values;    /* NULL, or the elements of small integral tensors of constant shape. */
@@ -16,6 +16,8 @@ typedef struct {
   const Array *array;   /* NULL, or the elements of the one tensor that it describes. */
   Tensor *tensor;       /* If it describes one known tensor, or one row of it. */
   int64_t row;          /* With `tensor`: the row, or WHOLE_TENSOR. */
+  const struct Content *pieces; /* NULL, or the one tensor has the elements of these in turn. */
+  int piece_count;
   uint16_t value_count;
   DType dtype;
   bool shares_rows; /* In each tuple, it has as many rows as the first component has. */

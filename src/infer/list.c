@@ -74,6 +74,7 @@ Handle list_reserved(Infer *c, Dim length) {
 static void add_to_summary(Infer *c, Handle *list, Content element) {
   element.tensor = NULL;
   element.array = NULL;
+  element.pieces = NULL;
   if (!contents_relax(c, &list->parts, contents_of_one(c, element)))
     list->parts = contents_of_one(c, content_of_shape(DT_INVALID, UNKNOWN_SHAPE));
 }
@@ -255,5 +256,7 @@ void out_concatenation(Infer *c, Selection selection, Content each) {
     }
     if (sizes) sizes[i] = size;
   }
-  out_content(c, 0, content_of_rows(c, row, total, ANY_SIZE));
+  Content whole = content_of_rows(c, row, total, ANY_SIZE);
+  if (selection.items) whole.pieces = selection.items, whole.piece_count = (int)count;
+  out_content(c, 0, whole);
 }

@@ -100,8 +100,9 @@ static bool has_path(Infer *c, const Body *body, uint32_t from, uint32_t to) {
   return found;
 }
 
-/* The runtime inlines calls and branches, so a data edge of one orders only the nodes that are
- * joined to that argument or result. A Side is a step, and the ports by which it counts. */
+/* The runtime inlines calls, and branches and loops that ask for it, so a data edge of one orders
+ * only the nodes that are joined to that argument or result. A Side is a step, and the ports by
+ * which it counts. */
 typedef struct {
   const Step *step;
   const bool *ports; /* NULL for all. Control edges always count. */
@@ -111,8 +112,14 @@ static uint32_t node_index(const Step *step) {
   return (uint32_t)(step->node - step->scope->body->nodes);
 }
 
-/* Each iteration waits for all of the one before, and so do the loop's outputs. */
-static bool is_loop(const Step *step) { return node_attr(step->node, ATTR_body).data != NULL; }
+/* Whether the runtime runs the step's bodies as wholes, one after another. */
+static bool is_atomic(const Step *step) {
+  const Node *node = step->node;
+  if (node->op->function || node->op->id == OP_PartitionedCall ||
+      node->op->id == OP_StatefulPartitionedCall)
+    return false;
+  return !attr_value_int(node_attr_named(node, SPAN("_lower_using_switch_merge")));
+}
 
 static bool counts(Side side, int port, bool is_control) {
   return is_control || !side.ports || side.ports[port];
@@ -143,10 +150,15 @@ static uint32_t mark_followers(Infer *c, Side source, const BodyIndex *index, ui
 static Side leave_by_results(Infer *c, Side inner) {
   const Step *caller = inner.step->scope->caller;
   const Body *body = inner.step->scope->body;
-  if (is_loop(caller) || body->result_count != (uint32_t)caller->node->output_count)
+  if (is_atomic(caller) || body->result_count != (uint32_t)caller->node->output_count)
     return (Side){caller, NULL};
   BodyIndex index = index_of(c, order_of(c), body);
   uint32_t search = mark_followers(c, inner, &index, body->node_count);
+  /* All that a loop carries waits for its body's control results. */
+  for (uint32_t i = 0; node_attr(caller->node, ATTR_body).data && i < body->control_result_count;
+       i++)
+    if (comes_from(inner, &index, search, (Edge){body->control_results[i], 0}, true))
+      return (Side){caller, NULL};
   bool *ports = NEW(c->job, bool, body->result_count);
   for (uint32_t i = 0; i < body->result_count; i++)
     ports[i] = comes_from(inner, &index, search, body->results[i], false);
@@ -158,7 +170,7 @@ static Side leave_by_arguments(Infer *c, Side inner) {
   const Step *caller = inner.step->scope->caller;
   const Body *body = inner.step->scope->body;
   int first = caller->node->input_count - (int)body->arg_count;
-  if (is_loop(caller) || first < 0) return (Side){caller, NULL};
+  if (is_atomic(caller) || first < 0) return (Side){caller, NULL};
   Order *order = order_of(c);
   BodyIndex index = index_of(c, order, body);
   uint32_t search = ++order->search;
@@ -180,6 +192,22 @@ static Side leave_by_arguments(Infer *c, Side inner) {
   for (int i = 0; i < caller->node->input_count; i++)
     ports[i] = i < first || index.search[i - first] == search;
   return (Side){caller, ports};
+}
+
+/* For steps in two bodies of `caller`: a loop's iterations overlap, but for what they carry. */
+static bool is_carried(Infer *c, const Step *earlier, const Step *later, const Step *caller) {
+  const Node *node = caller->node;
+  if (!node_attr(node, ATTR_body).data ||
+      attr_value_int(node_attr(node, ATTR_parallel_iterations)) == 1 ||
+      node->input_count != node->output_count)
+    return true;
+  Side source = {earlier, NULL}, target = {later, NULL};
+  while (source.step != caller) source = leave_by_results(c, source);
+  if (!source.ports) return true;
+  while (target.step != caller) target = leave_by_arguments(c, target);
+  for (int i = 0; i < node->input_count; i++)
+    if (source.ports[i] && counts(target, i, false)) return true;
+  return false;
 }
 
 /* As has_path, for two steps that are known to have one when their callers count as wholes. */
@@ -212,8 +240,7 @@ bool order_precedes(Infer *c, const Step *earlier, const Step *later) {
     if (to_depth >= from_depth) to = to->scope->caller;
     if (!from || !to) return false;
   }
-  /* One step runs its bodies one after another. */
-  if (from == to) return true;
+  if (from == to) return from == earlier || to == later || is_carried(c, earlier, later, to);
   if (!has_path(c, to->scope->body, node_index(from), node_index(to))) return false;
   return (from == earlier && to == later) || has_path_by_ports(c, earlier, later, to->scope);
 }

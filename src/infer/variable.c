@@ -229,7 +229,7 @@ Tensor *state_read_reference(Infer *c, Tensor *reference) {
   if (!handle_is_of(handle, CELL_REF_VARIABLE)) return reference;
   bool wants_value = !takes_references(c->step->node->op);
   Content content = content_resolve(c, variable_read(c, handle, wants_value));
-  bool has_value = content.tensor || content.values || content.array;
+  bool has_value = content.tensor || content.values || content.array || content.pieces;
   /* Each reading of integers has its own symbols for them. */
   if (!has_value && !dtype_is_integral(reference->dtype) && !reference->source &&
       shape_is_constant(content.shape) && shapes_are_same(content.shape, reference->shape))

@@ -146,6 +146,7 @@ static const Rule rules[] = {
     {OP_TensorSliceDataset, .shape = from_slices},
     {OP_SparseTensorSliceDataset, .shape = from_sparse_slices},
     {OP_ListDataset, .shape = from_list},
+    {OP_WindowOp, .shape = from_list},
     {OP_RangeDataset, .shape = range},
     WITH_V2(RandomDataset, .shape = random_numbers),
     {OP_ExperimentalRandomDataset, .shape = random_numbers},

@@ -125,8 +125,8 @@ static void dequeue(Infer *c) { take_one(c, in_handle(c, 0), CELL_QUEUE); }
 static void out_batch_of(Infer *c, const Contents *tuples, int count, bool pads) {
   require(c, tuples->count == out_count(c), "it reads %d components, but the queue has %d",
           out_count(c), tuples->count);
-  Content *rows = SCRATCH(c, Content, count);
   for (int component = 0; component < out_count(c); component++) {
+    Content *rows = SCRATCH(c, Content, count);
     for (int i = 0; i < count; i++) rows[i] = tuples[i].items[component];
     out_content(c, component,
                 pads ? content_stack_padded(c, rows, count) : content_stack(c, rows, count));
