@@ -124,7 +124,7 @@ bool cell_hold(Infer *c, Cell *cell, Contents contents) {
 /* A stack or an array lasts for one run, in which the inputs' sizes stay the same. */
 static void hold_now(Infer *c, Cell *cell, Contents contents) {
   Contents before = cell->held_now;
-  contents_relax(c, &cell->held_now, lasting_contents(c, contents, (Kept){.fed_symbols = true}));
+  contents_relax(c, &cell->held_now, lasting_contents(c, contents, KEPT_INPUTS));
   if (!cell->was_read || cell->is_filled_late || contents_equal(before, cell->held_now)) return;
   cell->is_filled_late = true;
   cell_outgrown(c, cell);

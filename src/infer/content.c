@@ -152,6 +152,32 @@ Content content_join(Infer *c, Content a, Content b) {
   return joined;
 }
 
+Content content_select(Infer *c, Dim truth, Content if_true, Content if_false) {
+  Content joined = content_join(c, if_true, if_false);
+  if (joined.shape.rank == RANK_UNKNOWN || content_is_uniform(&joined)) return joined;
+  Shape a = shape_resolve(c, if_true.shape), b = shape_resolve(c, if_false.shape);
+  Dim *dims = dims_new(c, joined.shape.rank);
+  for (int axis = 0; axis < joined.shape.rank; axis++) {
+    dims[axis] = joined.shape.dims[axis];
+    if (dims[axis] != DIM_UNKNOWN) continue;
+    Dim selected = dim_select(c, truth, a.dims[axis], b.dims[axis]);
+    if (selected != DIM_UNKNOWN && dim_is_kept(c, selected, KEPT_INPUTS) &&
+        !expr_may_divide_by_zero(c->algebra, selected))
+      dims[axis] = selected;
+  }
+  joined.shape.dims = dims;
+  return joined;
+}
+
+/* The axes of a shape whose rank only a declaration gives. */
+static Shape declared_axes(Infer *c, Shape rankless, Shape declared) {
+  Dim *dims = dims_new(c, declared.rank);
+  for (int axis = 0; axis < declared.rank; axis++)
+    dims[axis] =
+        declared.dims[axis] == DIM_UNKNOWN ? shape_axis(c, rankless, axis) : declared.dims[axis];
+  return shape_of_dims(declared.rank, dims);
+}
+
 static bool takes_declared_size(Infer *c, const Content *content, int axis, Dim declared) {
   Dim own = content->shape.dims[axis];
   if (declared == DIM_UNKNOWN || dim_is_constant(own)) return false;
@@ -163,7 +189,10 @@ static bool takes_declared_size(Infer *c, const Content *content, int axis, Dim 
 Content content_refine(Infer *c, Content content, Shape declared) {
   content.shape = shape_resolve(c, content.shape);
   if (content.shape.rank == RANK_UNKNOWN) {
-    if (declared.rank != RANK_UNKNOWN || !content.shape.rankless) content.shape = declared;
+    if (!content.shape.rankless)
+      content.shape = declared;
+    else if (declared.rank != RANK_UNKNOWN)
+      content.shape = declared_axes(c, content.shape, declared);
     return content;
   }
   if (content.shape.rank != declared.rank) return content;

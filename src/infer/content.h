@@ -52,6 +52,9 @@ bool content_is_uniform(const Content *content);
 
 /* Describes the tensors of both. */
 Content content_join(Infer *c, Content a, Content b);
+/* Likewise, where `truth` says which it is: sizes of the graph's inputs that differ are selected.
+ */
+Content content_select(Infer *c, Dim truth, Content if_true, Content if_false);
 /* `content`, with the sizes of `declared` where it has none. Where both are set it keeps its own,
  * unless only the declared one is a constant and the two may be equal. */
 Content content_refine(Infer *c, Content content, Shape declared);
@@ -64,6 +67,8 @@ typedef struct {
   uint32_t symbols_before; /* Those whose symbols all have a lesser expr_index. */
   bool fed_symbols;        /* Those whose symbols are all read from the graph's inputs. */
 } Kept;
+
+#define KEPT_INPUTS ((Kept){.fed_symbols = true})
 
 bool dim_is_kept(Infer *c, Dim d, Kept kept);
 /* Replaces the other sizes by their bounds, and forgets which tensors they are. */

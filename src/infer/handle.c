@@ -50,9 +50,9 @@ static bool same_resources(const Handle *a, const Handle *b) {
 bool handle_equal(const Handle *a, const Handle *b) {
   if (a == b || !a || !b) return a == b;
   return a->kind == b->kind && a->length == b->length && a->elements == b->elements &&
-         a->writers == b->writers && a->may_have_gaps == b->may_have_gaps &&
-         a->is_endless == b->is_endless && same_resources(a, b) &&
-         contents_equal(element_shape_of(a), element_shape_of(b)) &&
+         a->writers == b->writers && a->choice == b->choice &&
+         a->may_have_gaps == b->may_have_gaps && a->is_endless == b->is_endless &&
+         same_resources(a, b) && contents_equal(element_shape_of(a), element_shape_of(b)) &&
          contents_equal(a->parts, b->parts);
 }
 
@@ -110,6 +110,7 @@ static bool join_into(Infer *c, Handle *joined, const Handle *other) {
   if (other->parts.count && !contents_relax(c, &joined->parts, other->parts)) return false;
   if (!dim_known_equal(c, joined->length, other->length)) joined->length = DIM_UNKNOWN;
   if (joined->elements != other->elements) joined->elements = NULL;
+  if (joined->choice != other->choice) joined->choice = NULL;
   Contents element_shape = element_shape_of(joined);
   bool has_element_shape = joined->element_shape && other->element_shape &&
                            contents_relax(c, &element_shape, element_shape_of(other));
@@ -131,6 +132,31 @@ const Handle *handle_join(Infer *c, const Handle *a, const Handle *b) {
   return NULL;
 }
 
+const Handle *handle_select(Infer *c, Dim truth, const Handle *if_true, const Handle *if_false) {
+  const Handle *joined = handle_join(c, if_true, if_false);
+  if (!joined || if_true == if_false || truth == DIM_UNKNOWN || !dim_is_kept(c, truth, KEPT_INPUTS))
+    return joined;
+  Handle selected = *joined;
+  if (joined->resource_count == 2 && if_true->resource_count == 1 &&
+      if_false->resource_count == 1) {
+    Dim *choice = dims_new(c, 1);
+    *choice = truth;
+    selected.choice = choice;
+  }
+  int count = if_true->parts.count;
+  if (count > 0 && if_false->parts.count == count) {
+    Content *items = NEW_UNSET(c->job, Content, count);
+    for (int i = 0; i < count; i++) {
+      items[i] = joined->parts.items[i];
+      items[i].shape = content_select(c, truth, content_shape_alone(if_true->parts.items[i]),
+                                      content_shape_alone(if_false->parts.items[i]))
+                           .shape;
+    }
+    selected.parts.items = items;
+  }
+  return handle_new(c, selected);
+}
+
 const Handle *handle_generalize(Infer *c, const Handle *handle, Kept kept) {
   if (!handle) return NULL;
   Handle general = *handle;
@@ -139,6 +165,7 @@ const Handle *handle_generalize(Infer *c, const Handle *handle, Kept kept) {
     general.element_shape = contents_generalize(c, element_shape_of(handle), kept).items;
   if (!dim_is_kept(c, handle->length, kept)) general.length = DIM_UNKNOWN;
   general.elements = NULL;
+  if (!kept.fed_symbols && !kept.symbols_before) general.choice = NULL;
   return handle_equal(&general, handle) ? handle : handle_new(c, general);
 }
 

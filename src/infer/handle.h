@@ -21,9 +21,10 @@ struct Handle {
   const void *elements;
   const Content *element_shape;      /* The tensor that declared a list's, if it is known. */
   struct Resource *const *resources; /* It is one of these; of a flow, its array. */
-  uint64_t writers;                  /* Of a flow: a bit for each write that it comes after. */
-  uint32_t weight;                   /* Its parts, and theirs. Set by handle_new. */
-  uint8_t depth;                     /* Likewise. */
+  const Dim *choice; /* NULL, or 1 where it is the first of two resources, and 0 where the other. */
+  uint64_t writers;  /* Of a flow: a bit for each write that it comes after. */
+  uint32_t weight;   /* Its parts, and theirs. Set by handle_new. */
+  uint8_t depth;     /* Likewise. */
   uint8_t resource_count;
   uint8_t kind;       /* A HandleKind. */
   bool may_have_gaps; /* Some element of a list may never have been set. */
@@ -38,6 +39,9 @@ const Handle *handle_resolve(Infer *c, const Handle *handle);
 
 /* Describes both: for a Merge, or after branches. Lengths that differ become DIM_UNKNOWN. */
 const Handle *handle_join(Infer *c, const Handle *a, const Handle *b);
+
+/* Likewise, where `truth`, which may be DIM_UNKNOWN, says which of the two it is. */
+const Handle *handle_select(Infer *c, Dim truth, const Handle *if_true, const Handle *if_false);
 
 /* One round of a loop's fixed point: `carried` entered the body and `next` left it. Symbols from
  * the expr_index `first_symbol` on belong to one iteration, and are not taken from `next`. Returns

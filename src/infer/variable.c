@@ -120,7 +120,7 @@ Content variable_read(Infer *c, const Handle *handle, bool wants_value) {
   for (int i = 1; i < handle->resource_count; i++) {
     Content other = read_one(c, handle->resources[i], wants_value);
     bool is_one_dtype = other.dtype == content.dtype;
-    content = content_join(c, content, other);
+    content = content_select(c, handle->choice ? *handle->choice : DIM_UNKNOWN, content, other);
     if (!is_one_dtype) content.dtype = DT_INVALID;
   }
   return content;
