@@ -17,9 +17,11 @@ struct Flow {
   size_t failures;    /* Failed steps that run whenever the present branch or iteration does. */
   int loops_settling; /* Fixed points now being sought. */
   size_t trial_limit; /* The value of steps_taken at which they stop seeking. */
+  bool has_given_up;  /* Some loop did not settle. */
+  struct Walk *walk;  /* Of the v1 body that the step in hand is in. */
   int loops_unrolling;
   size_t unrolled_steps, unrolling_since; /* Of finished loops, and steps_taken as this began. */
-  Tensor **room_tensors; /* Scratch space of unroll.h. */
+  Tensor **room_tensors;                  /* Scratch space of unroll.h. */
   Shape *room_shapes;
   size_t room_size;
   bool has_warned_of_steps;

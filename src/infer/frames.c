@@ -98,7 +98,6 @@ typedef void StandIn(Infer *c, void *context);
 static StandIn *stand_in_for(const Plan *plan, const Place *place) {
   if (place->fault) return report_fault;
   switch (place->role) {
-    case ROLE_MERGE: return guards_merge;
     case ROLE_LOOP_MERGE: return loop_merge;
     case ROLE_EXIT: return exit_frame;
     case ROLE_EARLY_EXIT: return exit_early;
@@ -144,6 +143,7 @@ static void show_last_iteration(const Walk *walk, const Step *exit) {
 static void run_placed_node(Walk *walk, uint32_t node) {
   const Plan *plan = walk->plan;
   const Place *place = &plan->places[node];
+  walk->c->flow->walk = walk;
   Step *step = run_node(walk->c, walk->run, node, plan->frames.items[place->frame].is_anchored,
                         stand_in_for(plan, place), walk);
   if (place->decides) guards_decide(walk, step, place->first_arm);
@@ -273,7 +273,9 @@ static void run_loop(Walk *walk, const Frame *frame, FrameState *state) {
     unroll_begin(c);
     unrolling = unroll(walk, frame, state, &kept);
     unroll_end(c);
-    reason = unrolling == OVER_BUDGET ? REASON_BUDGET : choice_reason(c, &walk->guards[frame->body_guard].choice, reason);
+    reason = unrolling == OVER_BUDGET
+                 ? REASON_BUDGET
+                 : choice_reason(c, &walk->guards[frame->body_guard].choice, reason);
   }
   state->was_unrolled = unrolling == ENDED || state->trips > 0;
   size_t iterations = (size_t)state->trips + (unrolling != OVER_BUDGET);

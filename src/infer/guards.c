@@ -149,9 +149,9 @@ static void merge_arms(Walk *walk, Merging *merging, const uint32_t *guards, int
   join_facts(&merging->join);
 }
 
-void guards_merge(Infer *c, void *context) {
+void guards_merge(Infer *c) {
   static const Outcome nothing_learned = {.truth = DIM_UNKNOWN};
-  Walk *walk = context;
+  Walk *walk = c->flow->walk;
   uint32_t merge = (uint32_t)(c->step->node - walk->plan->body->nodes);
   int best = 1, count = in_count(c);
   uint32_t *guards = SCRATCH(c, uint32_t, count);

@@ -23,7 +23,7 @@ typedef struct {
 } GuardState;
 
 /* One v1 body, being inferred. */
-typedef struct {
+typedef struct Walk {
   Infer *c;
   const Run *run;
   const Plan *plan;
@@ -41,7 +41,7 @@ void guard_close(Walk *walk, uint32_t guard, uint32_t at);
 /* Resolves the steps of these actions. */
 void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end);
 
-/* The rule of a Merge that closes no loop. Its context is the Walk. */
-void guards_merge(Infer *c, void *walk);
+/* The rule of Merge. A frame stands in for it where it closes a loop. */
+void guards_merge(Infer *c);
 
 #endif

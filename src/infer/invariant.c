@@ -18,7 +18,10 @@ enum {
 
 Invariant *invariant_new(Infer *c, size_t size, Reason reason) {
   if (c->flow->loops_settling++ == 0) {
-    size_t limit = c->steps_taken + TRIAL_STEPS + TRIAL_FACTOR * size;
+    /* Each loop around one that ran out of budget would otherwise spend the whole allowance again.
+     */
+    bool is_spent = reason == REASON_BUDGET && c->flow->has_given_up;
+    size_t limit = c->steps_taken + (is_spent ? size : TRIAL_STEPS + TRIAL_FACTOR * size);
     size_t budget = c->request->options.max_steps;
     c->flow->trial_limit = limit < budget ? limit : budget;
   }
@@ -100,7 +103,7 @@ static void forget_shape(Invariant *loop, Variable *variable) {
 }
 
 static void give_up(Invariant *loop) {
-  loop->has_given_up = true;
+  loop->has_given_up = loop->c->flow->has_given_up = true;
   loop->reason = REASON_BUDGET;
   for (size_t i = 0; i < loop->variables.count; i++) {
     Variable *variable = &loop->variables.items[i];

@@ -8,7 +8,7 @@
 
 enum {
   MAX_UNROLLED_STEPS = 1000000,
-  MEMORY_SHARE = 4,    /* Iterations are kept, and may fill this fraction of the job's memory. */
+  MEMORY_SHARE = 8,    /* Iterations are kept, and may fill this fraction of the job's memory. */
   RESERVED_TRIALS = 4, /* Left for settling the iterations that are not followed. */
 };
 

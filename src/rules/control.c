@@ -1,7 +1,7 @@
-/* Calls and control flow. The work is in infer/: its frames stand in for the rules of Merge and
- * Exit. */
+/* Calls and control flow. The work is in infer/. */
 #include "infer/branch.h"
 #include "infer/call.h"
+#include "infer/guards.h"
 #include "infer/join.h"
 #include "infer/loop.h"
 #include "infer/rule.h"
@@ -89,9 +89,9 @@ static const Rule rules[] = {
     {OP_Switch, .shape = switch_data},
     {OP_RefSwitch, .shape = switch_data},
     {OP__SwitchN, .shape = switch_data},
-    {OP_Merge, .reason = REASON_BRANCH},
-    {OP_RefMerge, .reason = REASON_BRANCH},
-    {OP__XlaMerge, .reason = REASON_BRANCH},
+    {OP_Merge, .shape = guards_merge, .reason = REASON_BRANCH},
+    {OP_RefMerge, .shape = guards_merge, .reason = REASON_BRANCH},
+    {OP__XlaMerge, .shape = guards_merge, .reason = REASON_BRANCH},
     {OP_Enter, .shape = pass_on},
     {OP_RefEnter, .shape = pass_on},
     {OP_Exit, .shape = pass_on},
