@@ -39,8 +39,14 @@ static bool identify_outputs(Infer *c, Tensor *first, const Tensor *second) {
   if (!identify(c, shape_rank(c, first->shape), shape.rank)) return false;
   for (int axis = 0; axis < shape.rank; axis++)
     if (!identify(c, shape_axis(c, first->shape, axis), shape.dims[axis])) return false;
-  for (int i = 0; second->values && dtype_is_integral(second->dtype) && i < second->value_count;
-       i++)
+  if (!second->values) return true;
+  if (!dtype_is_integral(
+          second->dtype)) { /* A float's elements have no symbols to stand for them. */
+    first->values = second->values;
+    first->value_count = second->value_count;
+    return true;
+  }
+  for (int i = 0; i < second->value_count; i++)
     if (!identify(c, tensor_element(c, first, i), second->values[i])) return false;
   return true;
 }

@@ -73,6 +73,10 @@ int in_axis_count(Infer *c, int input) {
 
 int in_rank_or_length(Infer *c, int input, int list) {
   int length = in_axis_count(c, list), rank = in_rank(c, input);
+  if (rank == RANK_UNKNOWN && length == RANK_UNKNOWN) {
+    dim_unify_as(c, shape_rank(c, in_shape(c, input)), in_dim(c, list, 0), "numbers of axes");
+    out_rank_like(c, 0, input, 0);
+  }
   return rank == RANK_UNKNOWN ? length : rank;
 }
 

@@ -32,7 +32,8 @@ Shape shape_splice(Infer *c, Shape shape, Dim axis, int removed, Shape inserted)
 /* Demands a vector, and gives its length, or RANK_UNKNOWN. It has an entry for each of some axes.
  */
 int in_axis_count(Infer *c, int input);
-/* The rank of `input`, or else the length of `list`, which has an entry for each of its axes. */
+/* The rank of `input`, or else the length of `list`, which has an entry for each of its axes.
+ * Output 0 has that rank too. */
 int in_rank_or_length(Infer *c, int input, int list);
 /* Demands a vector of `rank` entries, one for each axis, and gives them. */
 const Dim *in_entry_per_axis(Infer *c, int input, int rank);

@@ -54,7 +54,10 @@ static const Dim *in_paddings(Infer *c, int *rank) {
   require_size(c, table[1], 2, "the number of paddings for an axis");
   *rank = in_rank(c, 0);
   if (*rank == RANK_UNKNOWN) {
-    if (table[0] < 0 || table[0] > MAX_RANK) return NULL;
+    if (table[0] < 0 || table[0] > MAX_RANK) {
+      out_rank_like(c, 0, 0, 0);
+      return NULL;
+    }
     *rank = (int)table[0];
   }
   require_size(c, table[0], *rank, "the number of padded axes");

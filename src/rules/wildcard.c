@@ -194,11 +194,13 @@ static Dim quotient_of_multiple(Infer *c, const Factors *f) {
 }
 
 static Dim wildcard_beside_zero(Infer *c, const Factors *f) {
-  Dim size = DIM_UNKNOWN;
+  if (f->shared_zero != 1) return quotient_without_zeros(c, f);
+  /* With one size, the cases read better; with more, they take longer and seldom come out. */
+  Dim size = f->want.count > 1 ? quotient_of_multiple(c, f) : DIM_UNKNOWN;
   Thresholds thresholds = {0};
-  if (f->shared_zero == 1 && find_thresholds(c, &f->want, &thresholds))
+  if (size == DIM_UNKNOWN && find_thresholds(c, &f->want, &thresholds))
     size = quotient_by_cases(c, f, &thresholds, 0);
-  if (f->shared_zero == 1 && size == DIM_UNKNOWN) size = quotient_of_multiple(c, f);
+  if (size == DIM_UNKNOWN && f->want.count == 1) size = quotient_of_multiple(c, f);
   return size == DIM_UNKNOWN ? quotient_without_zeros(c, f) : size;
 }
 
