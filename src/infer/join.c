@@ -167,8 +167,12 @@ static void join_values(Join *join, Tensor *out, Tensor *const *sources, Dim *co
 
 static const Handle *join_handles(Join *join, const Tensor *out, Tensor *const *sources,
                                   Dim *column) {
-  const Handle *joined = sources[0]->handle;
-  for (int i = 1; i < join->count; i++) joined = handle_join(join->c, joined, sources[i]->handle);
+  const Handle *joined = sources[join->count - 1]->handle;
+  for (int i = join->count - 2; i >= 0; i--) {
+    Dim truth = join->count == 2 ? join->outcomes[i]->truth : DIM_UNKNOWN;
+    joined = handle_select(join->c, truth, sources[i]->handle, joined);
+  }
+  
   if (!handle_has_length(joined) || handle_length(joined) != DIM_UNKNOWN) return joined;
   for (int i = 0; i < join->count; i++) column[i] = handle_length(sources[i]->handle);
   return handle_with_length(join->c, joined, join_dims(join, column, out, AXIS, INDEX_NOT_SHOWN));
