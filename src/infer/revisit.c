@@ -9,6 +9,8 @@ static bool can_repeat(const Infer *c, const Step *step) {
   const OpDef *op = step->node->op;
   const Rule *rule = c->program->catalog->rules[op->id];
   if (!rule || rule->reason || op->is_stateful || !step->must_run || step->failed) return false;
+  /* Their outputs are narrower than their rules say: those of one arm, or of the last iteration. */
+  if (op_is_switch(op->id) || op_is_exit(op->id)) return false;
   for (int slot = 0; slot < op->attr_count; slot++)
     if (op->attrs[slot].kind == KIND_FUNC) return false;
   for (int i = 0; i < step->node->input_count; i++)
@@ -85,6 +87,7 @@ void revisit_steps(Infer *c, Scope *scope) {
     bool has_news = false;
     for (int k = 0; k < step->node->input_count && !step->failed; k++) {
       const Tensor *input = step->inputs[k];
+      if (!input) continue;
       bool may_have_new_elements = was_revisited && was_revisited[step->node->inputs[k].node] &&
                                    (input->values || dtype_is_integral(input->dtype));
       has_news |= may_have_new_elements || has_gained_rank(c, input);

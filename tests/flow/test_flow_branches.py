@@ -73,6 +73,14 @@ def test_a_rank_stays_in_its_branch(server, form):
     assert infer(server, g).dims("x") is None
 
 
+def test_a_rank_that_is_learned_later_lets_no_fact_out(server, form):
+    g = form.g
+    x = g.input("x", "float32[...]")
+    (y,) = form.cond(g, by_data(g), [x], times_3_by_3, same)
+    g.EnsureShape(x, shape=[None, None], after=[y])
+    assert infer(server, g)["x"] == "float32[?, ?]"
+
+
 def test_facts_that_all_branches_share_come_out(server, form):
     g = form.g
     x = g.input("x", "float32[n, k]")
