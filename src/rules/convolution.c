@@ -1,4 +1,5 @@
 /* Convolutions and their gradients. A filter is [spatial..., input channels, output channels]. */
+#include "rules/arrays.h"
 #include "rules/windows.h"
 
 static const char GRADIENT_SIZES[] = "the sizes of out_backprop and of the forward result";
@@ -57,6 +58,7 @@ static void forward_as(Infer *c, Kind kind) {
   int rank = window.layout.rank;
   const Dim *image = in_dims(c, 0, rank), *filter = in_dims(c, 1, kinds[kind].filter_rank);
   out_shape(c, 0, shape_of_dims(rank, kinds[kind].apply(c, &window, image, filter)));
+  warn_if_emptied(c, 0);
 }
 
 static void forward(Infer *c) { forward_as(c, c->rule->variant); }

@@ -57,6 +57,8 @@ static void save(Infer *c) {
 static const Rule rules[] = {
     EXTERNAL(ReadFile, "[] -> []"),
     EXTERNAL(WriteFile, "[], [] ->"),
+    EXTERNAL_SCALARS(DumpTensor),
+    EXTERNAL_SCALARS(CalibrationStatisticsSaver),
     EXTERNAL(MatchingFiles, "-> [?]"),
     EXTERNAL(FileSystemSetConfiguration, "[]* ->"),
     {OP_ShardedFilename, .pattern = "[]* -> []"},

@@ -1,6 +1,7 @@
 /* Pools, their gradients, and patches. A row's variant is its number of spatial axes. */
 #include <math.h>
 
+#include "rules/arrays.h"
 #include "rules/windows.h"
 
 static const char POOLED_SIZES[] = "an input's sizes and those of the pooled image";
@@ -56,13 +57,17 @@ static Shape pooled_input(Infer *c, int spatial_count) {
   return pooled(c, spatial_count, layout_dims(c, layout_read(c, spatial_count), 0));
 }
 
-void pool_2d(Infer *c) { out_shape(c, 0, pooled_input(c, 2)); }
-void pool_3d(Infer *c) { out_shape(c, 0, pooled_input(c, 3)); }
+static void pool(Infer *c, int spatial_count) {
+  out_shape(c, 0, pooled_input(c, spatial_count));
+  warn_if_emptied(c, 0);
+}
+
+void pool_2d(Infer *c) { pool(c, 2); }
+void pool_3d(Infer *c) { pool(c, 3); }
 
 static void pool_with_argmax(Infer *c) {
-  Shape result = pooled_input(c, 2);
-  out_shape(c, 0, result);
-  out_shape(c, 1, result);
+  pool_2d(c);
+  out_shape(c, 1, out_tensor(c, 0)->shape);
 }
 
 static void max_pool_gradient(Infer *c) {

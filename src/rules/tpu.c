@@ -9,6 +9,7 @@ static const Rule rules[] = {
     EXTERNAL_SCALARS(GetTpuTaskId),
     EXTERNAL_SCALARS(GlobalIterId),
     EXTERNAL_SCALARS(ShutdownDistributedTPU),
+    EXTERNAL_SCALARS(ShutdownTPUSystem),
     EXTERNAL_SCALARS(TPUCompilationResult),
     EXTERNAL_SCALARS(TPUCompileSucceededAssert),
     EXTERNAL_SCALARS(TPUReplicateMetadata),

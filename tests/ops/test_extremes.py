@@ -16,8 +16,8 @@ from support.op_cases import Case, read_cases
 
 ROUNDS = int(os.environ.get("SHAPED_EXTREME_ROUNDS", 2))
 EXTREMES = [0, 0, 1, -1, -2, 255, 2**31 - 1, -(2**31), 2**32, 2**62, 2**63 - 1, -(2**63)]
-# An integer that is no part of a name, a real or an escape, and no count of repeats.
-NUMBER = re.compile(r"(?<![\w.])(?<!\* )-?\d+(?![\w.])")
+# An integer that is no part of a name, a real or an escape, and no count of repeats or port.
+NUMBER = re.compile(r"(?<![\w.])(?<!\* )(?<!\)\[)-?\d+(?![\w.])")
 
 FAMILIES = collections.defaultdict(list)
 for each in read_cases():
@@ -25,7 +25,7 @@ for each in read_cases():
 
 
 def extreme_request(case, chance):
-    """None where the numbers chosen do not fit their dtypes, or name no output."""
+    """None where the numbers chosen do not fit their dtypes."""
     call = case.parse().call
     share = 1.5 / max(len(NUMBER.findall(call)), 1)
     call = NUMBER.sub(
