@@ -30,7 +30,8 @@ RUNS, ATTEMPTS, PATIENCE_SECONDS = 3, 20000, 30
 SIZES = [*range(1, 10), *range(1, 10), 10, 12, 16, 17, 24, 32]
 NO_KERNEL = re.compile(
     r"No OpKernel|No registered|Could not find device|has been removed|only supports? (the )?NHWC"
-    r"|NHWC (tensor format|on device)|NDHWC|currently only|not (yet |currently )?supported|Unimplemented"
+    r"|NHWC (tensor format|on device)|NDHWC|currently only"
+    r"|not (yet |currently )?supported|Unimplemented"
 )
 
 
