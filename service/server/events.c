@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "server/handoff.h"
+
 static void handle_posted(uv_async_t *wakeup) {
   Events *events = wakeup->data;
   uv_mutex_lock(&events->lock);
@@ -20,7 +22,9 @@ static void poll_queue(void *context) {
     grpc_event done =
         grpc_completion_queue_next(events->queue, gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
     if (done.type == GRPC_QUEUE_SHUTDOWN) return;
-    if (done.type == GRPC_OP_COMPLETE) events_post(events, done.tag, done.success);
+    if (done.type != GRPC_OP_COMPLETE) continue;
+    TAKE_FROM_GRPC(done.tag);
+    events_post(events, done.tag, done.success);
   }
 }
 
@@ -31,6 +35,11 @@ void events_start(Events *events, uv_loop_t *loop) {
   if (uv_mutex_init(&events->lock) || uv_async_init(loop, &events->wakeup, handle_posted) ||
       uv_thread_create(&events->poller, poll_queue, events))
     abort();
+}
+
+void *events_tag(Event *event) {
+  HAND_TO_GRPC(event);
+  return event;
 }
 
 void events_post(Events *events, Event *event, bool ok) {

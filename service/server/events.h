@@ -25,6 +25,8 @@ typedef struct {
 } Events;
 
 void events_start(Events *events, uv_loop_t *loop);
+/* What to give gRPC, for the event to be posted when the operation completes. */
+void *events_tag(Event *event);
 /* From any thread. */
 void events_post(Events *events, Event *event, bool ok);
 /* Once no tag is outstanding, and no other thread will post. */

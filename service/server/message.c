@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "server/handoff.h"
 #include "server/machine.h"
 
 /* A large message's slices go back to the system in steps of this size as they are copied. */
@@ -92,8 +93,12 @@ void arena_destroy(Arena *arena) {
   gpr_free(arena);
 }
 
-static void destroy_slice_owner(void *arena) { arena_destroy(arena); }
+static void destroy_slice_owner(void *arena) {
+  TAKE_FROM_GRPC(arena);
+  arena_destroy(arena);
+}
 
 grpc_slice slice_of_arena(Arena *arena, Span bytes) {
+  HAND_TO_GRPC(arena);
   return grpc_slice_new_with_user_data((void *)bytes.data, bytes.size, destroy_slice_owner, arena);
 }

@@ -89,7 +89,7 @@ void rpc_release(Rpc *rpc) {
 
 static void start_batch(Rpc *rpc, const grpc_op *ops, size_t count, Event *event) {
   rpc_hold(rpc);
-  GPR_ASSERT(grpc_call_start_batch(rpc->call, ops, count, event, NULL) == GRPC_CALL_OK);
+  GPR_ASSERT(grpc_call_start_batch(rpc->call, ops, count, events_tag(event), NULL) == GRPC_CALL_OK);
 }
 
 static void cancel(Rpc *rpc, grpc_status_code code) {
@@ -198,7 +198,7 @@ void rpc_accept(Server *server, Transport *transport) {
   server->rpc_count++;
   grpc_completion_queue *queue = server->events.queue;
   GPR_ASSERT(grpc_server_request_call(transport->grpc, &rpc->call, &rpc->details, &rpc->headers,
-                                      queue, queue, &rpc->accepted) == GRPC_CALL_OK);
+                                      queue, queue, events_tag(&rpc->accepted)) == GRPC_CALL_OK);
 }
 
 void rpc_receive(Rpc *rpc) {

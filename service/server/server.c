@@ -46,7 +46,7 @@ static void enter_phase(Server *server, Phase phase) {
       health_announce(server);
       for (size_t i = 0; i < server->transport_count; i++)
         grpc_server_shutdown_and_notify(server->transports[i].grpc, server->events.queue,
-                                        &server->transports[i].shut_down);
+                                        events_tag(&server->transports[i].shut_down));
       limit_phase(server, server->config->grace_period);
       break;
     case PHASE_LINGERING: limit_phase(server, LINGER_MS); break;

@@ -1,9 +1,12 @@
 #include "server/workers.h"
 
 #include <grpc/support/alloc.h>
+#include <sys/resource.h>
 
 /* For MAX_CALL_DEPTH function bodies inside one another. */
 enum { STACK_SIZE = 8 << 20 };
+/* So that the loop and the poller, and health with them, get a CPU while workers fill them all. */
+enum { NICENESS = 5 };
 
 struct Worker {
   Workers *pool;
@@ -18,6 +21,7 @@ struct Worker {
 
 static void work_until_stopped(void *context) {
   Worker *worker = context;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS); /* Of this thread only. */
   while (uv_sem_wait(&worker->assigned), worker->work) {
     worker->work(worker->context);
     events_post(worker->pool->events, &worker->finished, true);

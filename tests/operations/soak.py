@@ -120,7 +120,7 @@ def expect(error, code):
 
 
 def run_clients(address, cases, indices, seconds):
-    os.nice(5)  # They share the machine with the server and the probe.
+    os.nice(10)  # They share the machine with the server and the probe.
     clients = Clients(address, cases, indices)
     with harness.Load(clients.step, indices) as load:
         time.sleep(seconds)

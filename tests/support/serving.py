@@ -86,13 +86,18 @@ class ObservedServer:
         self.channel.close()
         self.process.terminate()
         try:
-            assert self.process.wait(timeout=60) == 0, self.log_text()[-8000:]
+            assert self.process.wait(timeout=60) == 0, self.complaints()
         finally:
             self.process.kill()
 
     def log_text(self):
         size = os.fstat(self._log.fileno()).st_size
         return os.pread(self._log.fileno(), size, 0).decode(errors="replace")
+
+    def complaints(self):
+        """What is not the log's, such as a sanitizer's report, or else the log's end."""
+        other = [line for line in self.log_text().splitlines() if not line.startswith("{")]
+        return "\n".join(other)[:30000] or self.log_text()[-4000:]
 
     def log(self, event):
         entries = map(json.loads, self.log_text().split("\n")[:-1])
