@@ -17,6 +17,7 @@ typedef struct {
   Branch *branches;
   int count, live_count;
   Choice choice;
+  uint32_t first_symbol;
 } Branching;
 
 /* An If lists its true arm first. */
@@ -78,7 +79,11 @@ static void join_branches(Infer *c, const Branching *branching, const Shape *dec
     outcomes[count++] = &branching->branches[i].outcome;
   }
   c->reason = choice_reason(c, &branching->choice, REASON_BRANCH);
-  Join join = {.c = c, .outcomes = outcomes, .count = count, .reason = c->reason};
+  Join join = {.c = c,
+               .outcomes = outcomes,
+               .count = count,
+               .reason = c->reason,
+               .first_symbol = branching->first_symbol};
   Tensor **sources = SCRATCH(c, Tensor *, count);
   for (int output = 0; output < out_count(c); output++) {
     for (int i = 0; i < count; i++) sources[i] = scope_result(live[i]->scope, output);
@@ -101,9 +106,11 @@ static void branch(Infer *c, const Callee *callees, Choice choice) {
   }
 
   bool *is_possible = SCRATCH(c, bool, count);
-  Branching branching = {callees, SCRATCH(c, Branch, count), count,
-                         choice_possible_arms(c, &choice, is_possible), choice};
-  for (int i = 0; i < count; i++) branching.branches[i].is_live = is_possible[arm_of(&branching, i)];
+  Branching branching = {callees, SCRATCH(c, Branch, count),
+                         count,   choice_possible_arms(c, &choice, is_possible),
+                         choice,  expr_count(c->algebra)};
+  for (int i = 0; i < count; i++)
+    branching.branches[i].is_live = is_possible[arm_of(&branching, i)];
   /* Dead branches go first, so that they do not see the facts of one that certainly runs. */
   for (int live = 0; live <= 1; live++)
     for (int i = 0; i < count; i++)

@@ -6,7 +6,7 @@
 #include "infer/rule.h"
 #include "infer/state.h"
 
-enum { MAX_REPLAYED_TRIPS = 256, MAX_REPLAYED_SLOTS = 64 };
+enum { MAX_REPLAYED_TRIPS = 256, MAX_REPLAYED_SLOTS = 64, MAX_PEELED_TRIPS = 16 };
 
 /* A value for each of the loop's symbols; one that is DIM_UNKNOWN is left as it is. */
 typedef struct {
@@ -183,19 +183,6 @@ static Dim final_if_accelerating(const Invariant *loop, const Slot *slot) {
                  dim_add(c, dim_mul(c, step.start, loop->trips), dim_mul(c, step.slope, pairs)));
 }
 
-/* Such as a cache that takes a whole prompt, and then one token a trip. */
-static Dim final_if_steady_after_first(const Invariant *loop, const Slot *slot) {
-  Infer *c = loop->c;
-  Moment later = moment_new(loop);
-  for (size_t i = 0; i < loop->leaders.count; i++)
-    later.values[i] = exported(loop, leader_at(loop, i)->next);
-  Dim step = dim_sub(c, slot->next, slot->before);
-  Dim first_step = exported(loop, at_moment(first_moment(loop), step));
-  Dim later_step = exported(loop, at_moment(later, step));
-  Dim extra = dim_mul(c, loop->is_entered, dim_sub(c, first_step, later_step));
-  return dim_add(c, slot->initial, dim_add(c, dim_mul(c, loop->trips, later_step), extra));
-}
-
 /* Such as the length of an array that grows to hold each index that is written. */
 static Dim final_if_raised(const Invariant *loop, const Slot *slot) {
   Infer *c = loop->c;
@@ -219,7 +206,6 @@ static Dim final_of(const Invariant *loop, const Slot *slot) {
   if (final == DIM_UNKNOWN) final = final_if_settled(loop, slot);
   if (loop->trips == DIM_UNKNOWN) return exported(loop, final);
   if (final == DIM_UNKNOWN) final = final_if_accelerating(loop, slot);
-  if (final == DIM_UNKNOWN) final = final_if_steady_after_first(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_raised(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_swapped(loop, slot);
   if (final == DIM_UNKNOWN) final = final_if_drained(loop, slot);
@@ -230,6 +216,12 @@ static Dim final_of(const Invariant *loop, const Slot *slot) {
 /* Past 32 bits an integer may have wrapped around. */
 static Dim unwrapped(Dim d) {
   return dim_is_constant(d) && (d < INT32_MIN || d > INT32_MAX) ? DIM_UNKNOWN : d;
+}
+
+static void advance(Moment from, Moment to) {
+  const Invariant *loop = from.loop;
+  for (size_t i = 0; i < loop->leaders.count; i++)
+    to.values[i] = unwrapped(exported(loop, at_moment(from, leader_at(loop, i)->next)));
 }
 
 /* Follows the slots through a short loop whose every test is decided, without inferring it anew. */
@@ -243,8 +235,7 @@ static void replay(Invariant *loop) {
       for (size_t i = 0; i < loop->leaders.count; i++) leader_at(loop, i)->final = now.values[i];
     }
     if (goes_on != 1) return;
-    for (size_t i = 0; i < loop->leaders.count; i++)
-      then.values[i] = unwrapped(exported(loop, at_moment(now, leader_at(loop, i)->next)));
+    advance(now, then);
     Moment past = now;
     now = then;
     then = past;
@@ -258,6 +249,71 @@ static bool needs_replay(const Invariant *loop) {
   for (size_t i = 0; i < loop->leaders.count; i++)
     if (step_of(loop, leader_at(loop, i)) == DIM_UNKNOWN) return true;
   return false;
+}
+
+/* For each slot that changes by the same step in every iteration from `now` on, that step. It is
+ * shown by induction, for the slots together. */
+static Moment lasting_steps(Moment now, Moment then) {
+  const Invariant *loop = now.loop;
+  Infer *c = loop->c;
+  Dim k = expr_new_symbol(c->algebra, ANY_SIZE, REASON_LOOP);
+  Moment steps = moment_new(loop), later = moment_new(loop);
+  for (size_t i = 0; i < loop->leaders.count; i++) {
+    steps.values[i] = dim_sub(c, then.values[i], now.values[i]);
+    later.values[i] = dim_add(c, now.values[i], dim_mul(c, k, steps.values[i]));
+  }
+  for (bool has_dropped = true; has_dropped;) {
+    has_dropped = false;
+    for (size_t i = 0; i < loop->leaders.count; i++) {
+      if (steps.values[i] == DIM_UNKNOWN || at_moment(later, leader_at(loop, i)->next) ==
+                                                dim_add(c, later.values[i], steps.values[i]))
+        continue;
+      steps.values[i] = later.values[i] = DIM_UNKNOWN;
+      has_dropped = true;
+    }
+  }
+  return steps;
+}
+
+static Dim final_after_peeling(const Moment *moments, int peeled, size_t slot, Dim step) {
+  const Invariant *loop = moments->loop;
+  Infer *c = loop->c;
+  Dim final = dim_add(c, moments[0].values[slot], dim_mul(c, loop->trips, step));
+  for (int trip = 0; trip < peeled; trip++) {
+    Dim change = dim_sub(c, moments[trip + 1].values[slot], moments[trip].values[slot]);
+    Dim is_run = trip == 0 ? loop->is_entered : dim_less(c, trip, loop->trips);
+    final = dim_add(c, final, dim_mul(c, is_run, dim_sub(c, change, step)));
+  }
+  return exported(loop, final);
+}
+
+static bool has_open_slots(const Invariant *loop) {
+  for (size_t i = 0; i < loop->leaders.count; i++) {
+    const Slot *slot = leader_at(loop, i);
+    if (slot->final == DIM_UNKNOWN &&
+        dim_is_invariant(loop->c, slot->next,
+                         loop->first_trial_symbol + (uint32_t)loop->leaders.count))
+      return true;
+  }
+  return false;
+}
+
+/* Such as a cache that takes a whole prompt and then one token a trip: it is steady once the first
+ * few iterations are set apart. */
+static void peel(Invariant *loop) {
+  if (loop->trips == DIM_UNKNOWN || loop->leaders.count > MAX_REPLAYED_SLOTS ||
+      !has_open_slots(loop))
+    return;
+  Moment moments[MAX_PEELED_TRIPS + 2] = {first_moment(loop), moment_new(loop)};
+  advance(moments[0], moments[1]);
+  for (int peeled = 1; peeled <= MAX_PEELED_TRIPS && has_open_slots(loop); peeled++) {
+    job_poll(loop->c->job);
+    advance(moments[peeled], moments[peeled + 1] = moment_new(loop));
+    Moment steps = lasting_steps(moments[peeled], moments[peeled + 1]);
+    for (size_t i = 0; i < loop->leaders.count; i++)
+      if (leader_at(loop, i)->final == DIM_UNKNOWN && steps.values[i] != DIM_UNKNOWN)
+        leader_at(loop, i)->final = final_after_peeling(moments, peeled, i, steps.values[i]);
+  }
 }
 
 void closed_form_solve(Invariant *loop) {
@@ -282,6 +338,10 @@ void closed_form_solve(Invariant *loop) {
   for (size_t i = 0; i < loop->leaders.count; i++) {
     Slot *slot = leader_at(loop, i);
     if (slot->final == DIM_UNKNOWN) slot->final = final_of(loop, slot);
+  }
+  peel(loop);
+  for (size_t i = 0; i < loop->leaders.count; i++) {
+    Slot *slot = leader_at(loop, i);
     if (slot->limits.min < 0) slot->final = unwrapped(slot->final);
   }
 }

@@ -2,6 +2,8 @@
 
 #include "infer/rule.h"
 
+enum { MAX_EXCLUSIVE_INPUTS = 8 };
+
 static Holding weaker(Holding a, Holding b) { return a < b ? a : b; }
 
 static void set_holding(Walk *walk, uint32_t id, Holding locally) {
@@ -23,7 +25,8 @@ void guards_decide(Walk *walk, const Step *step, uint32_t first_arm) {
       choice_possible_arms(c, &choice, is_possible) == 1 && is_followed ? ALWAYS_HOLDS : MAY_HOLD;
   for (int arm = 0; arm < count; arm++) {
     uint32_t id = first_arm + (uint32_t)arm;
-    walk->guards[id] = (GuardState){.choice = choice, .outcome.truth = DIM_UNKNOWN};
+    walk->guards[id] = (GuardState){
+        .choice = choice, .outcome.truth = DIM_UNKNOWN, .first_symbol = expr_count(c->algebra)};
     set_holding(walk, id, is_possible[arm] ? if_possible : NEVER_HOLDS);
   }
 }
@@ -144,13 +147,36 @@ static void merge_arms(Walk *walk, Merging *merging, const uint32_t *guards, int
   }
   Differences *shared = merging->join.count == count ? &walk->guards[first_arm].differences : NULL;
   if (shared) merging->join.differences = *shared;
+  merging->join.first_symbol = walk->guards[first_arm].first_symbol;
   give_merged(c, merging);
   if (shared) *shared = merging->join.differences;
   join_facts(&merging->join);
 }
 
+static bool assume_arm(const Walk *walk, uint32_t id) {
+  int arm = (int)(id - walk->plan->guards.items[id].first_arm);
+  return choice_assume(walk->c, &walk->guards[id].choice, arm);
+}
+
+/* Whether the inputs are under arms of different predicates, no two of which can hold at once. */
+static bool are_exclusive(const Walk *walk, const uint32_t *guards, int count) {
+  const Guard *all = walk->plan->guards.items;
+  if (count > MAX_EXCLUSIVE_INPUTS) return false;
+  for (int i = 0; i < count; i++)
+    if (all[guards[i]].kind != GUARD_ARM || all[guards[i]].parent != all[guards[0]].parent)
+      return false;
+  for (int i = 0; i < count; i++) {
+    for (int other = 0; other < i; other++) {
+      FactMark mark = facts_mark(walk->c->algebra);
+      bool may_coincide = assume_arm(walk, guards[i]) && assume_arm(walk, guards[other]);
+      facts_roll_back(walk->c->algebra, mark);
+      if (may_coincide) return false;
+    }
+  }
+  return true;
+}
+
 void guards_merge(Infer *c) {
-  static const Outcome nothing_learned = {.truth = DIM_UNKNOWN};
   Walk *walk = c->flow->walk;
   uint32_t merge = (uint32_t)(c->step->node - walk->plan->body->nodes);
   int best = 1, count = in_count(c);
@@ -171,8 +197,14 @@ void guards_merge(Infer *c) {
     merge_arms(walk, &merging, guards, best);
     return;
   }
-  for (int i = 0; i < count; i++)
-    if (standing(in_tensor(c, i), &walk->guards[guards[i]]) == best)
-      add_source(&merging, i, &nothing_learned);
+  bool is_exclusive = are_exclusive(walk, guards, count);
+  for (int i = 0; i < count; i++) {
+    const GuardState *state = &walk->guards[guards[i]];
+    if (standing(in_tensor(c, i), state) != best) continue;
+    Outcome *outcome = SCRATCH(c, Outcome, 1);
+    int arm = (int)(guards[i] - walk->plan->guards.items[guards[i]].first_arm);
+    outcome->truth = is_exclusive ? choice_truth(c, &state->choice, arm) : DIM_UNKNOWN;
+    add_source(&merging, i, outcome);
+  }
   give_merged(c, &merging);
 }

@@ -18,6 +18,7 @@ typedef struct {
   /* The first arm keeps these for all. */
   VECTOR(Step *) switches; /* Those so far. */
   Differences differences;
+  uint32_t first_symbol;
   Aside aside; /* While it is open. */
   uint32_t opened_at;
 } GuardState;

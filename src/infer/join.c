@@ -71,9 +71,25 @@ static Dim common_dim(const Join *join, const Dim *dims) {
   return DIM_UNKNOWN;
 }
 
-/* Only then can a reader work the selection out, whichever branch runs. */
-static bool follows_from_inputs(Infer *c, Dim d) {
-  return dim_is_invariant(c, d, 0) && !expr_may_divide_by_zero(c->algebra, d);
+typedef struct {
+  const Join *join;
+  bool holds;
+} SelectableCheck;
+
+static void check_selectable(void *context, Dim symbol) {
+  SelectableCheck *check = context;
+  Infer *c = check->join->c;
+  bool is_carried = expr_symbol(c->algebra, symbol)->reason == REASON_LOOP &&
+                    expr_index(symbol) < check->join->first_symbol;
+  check->holds &= is_carried || dim_is_invariant(c, symbol, 0);
+}
+
+/* Whether `d` can be worked out whichever branch runs: from inputs, and from what a loop carries.
+ */
+static bool is_selectable(const Join *join, Dim d) {
+  SelectableCheck check = {join, d != DIM_UNKNOWN};
+  expr_each_symbol(join->c->algebra, d, check_selectable, &check);
+  return check.holds && !expr_may_divide_by_zero(join->c->algebra, d);
 }
 
 static Dim selected_dim(const Join *join, const Dim *dims) {
@@ -81,10 +97,10 @@ static Dim selected_dim(const Join *join, const Dim *dims) {
   Dim result = dims[join->count - 1];
   for (int i = join->count - 2; i >= 0; i--) {
     Dim truth = join->outcomes[i]->truth;
-    if (!follows_from_inputs(c, truth) || !follows_from_inputs(c, dims[i])) return DIM_UNKNOWN;
+    if (!is_selectable(join, truth) || !is_selectable(join, dims[i])) return DIM_UNKNOWN;
     result = dim_select(c, truth, dims[i], result);
   }
-  return follows_from_inputs(c, result) ? result : DIM_UNKNOWN;
+  return is_selectable(join, result) ? result : DIM_UNKNOWN;
 }
 
 typedef enum { AXIS, ELEMENT } Place;
@@ -172,7 +188,7 @@ static const Handle *join_handles(Join *join, const Tensor *out, Tensor *const *
     Dim truth = join->count == 2 ? join->outcomes[i]->truth : DIM_UNKNOWN;
     joined = handle_select(join->c, truth, sources[i]->handle, joined);
   }
-  
+
   if (!handle_has_length(joined) || handle_length(joined) != DIM_UNKNOWN) return joined;
   for (int i = 0; i < join->count; i++) column[i] = handle_length(sources[i]->handle);
   return handle_with_length(join->c, joined, join_dims(join, column, out, AXIS, INDEX_NOT_SHOWN));

@@ -31,6 +31,7 @@ typedef struct {
   const Outcome *const *outcomes; /* One of these is what happens. */
   int count;
   Reason reason;
+  uint32_t first_symbol; /* expr_count before the branches. */
   Differences differences;
 } Join;
 

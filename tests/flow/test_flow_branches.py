@@ -212,6 +212,20 @@ def test_after_a_merge_that_may_be_dead_facts_do_not_come_out(server):
     assert (answer["x"], answer["product"]) == ("float32[n, k]", "float32[n, 3]")
 
 
+@pytest.mark.parametrize(("compare", "is_exclusive"), [("Equal", True), ("Greater", False)])
+def test_a_merge_selects_only_among_predicates_that_exclude_one_another(
+    server, compare, is_exclusive
+):
+    g = Graph()
+    x, i = g.input("x", "float32[n, 3]"), g.input("i", "int32[]")
+    y = g.Merge([add_rows(g, g.Switch(x, g.op(compare, i, k))[1], k) for k in range(3)])
+    answer = infer(server, g)
+    if is_exclusive:
+        assert [size_at(answer, y, 0, n=1, i=i) for i in range(3)] == [1, 2, 3]
+    else:
+        assert answer.size(y, 0).reason == pb.SymbolicSize.BRANCH
+
+
 def test_switch_n(server):
     g = Graph()
     x = g.input("x", "float32[n, 3]")

@@ -76,6 +76,17 @@ def test_closed_forms_agree_with_running_the_loop(server, form, name):
         assert tuple(size_at(answer, out, 0, n=n, m=m, t=t) for out in (x, y)) == sizes
 
 
+def test_a_branch_on_the_counter_has_a_closed_form(server, form):
+    g = form.g
+
+    def body(b, i, x):
+        return form.cond(b, b.Equal(i, 2), [x], lambda b, x: b.ConcatV2([x, x], 0), add_rows)
+
+    _, y = count_to(form, g.input("t", "int32[]"), [g.input("x", "float32[n, 3]")], body)
+    answer = infer(server, g)
+    assert [size_at(answer, y, 0, n=5, t=t) for t in range(6)] == [5, 6, 7, 14, 15, 16]
+
+
 @pytest.mark.parametrize(
     ("start", "test", "step", "trips"),
     [
