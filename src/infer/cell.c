@@ -16,33 +16,53 @@ static Cell *cell_new(Infer *c, CellKind kind) {
   return cell;
 }
 
+static Span joined_name(Infer *c, Span container, Span name) {
+  char *text = NEW_UNSET(c->job, char, container.size + name.size);
+  memcpy(text, container.data, container.size);
+  if (name.size) memcpy(text + container.size, name.data, name.size);
+  return (Span){text, container.size + name.size};
+}
+
 Cell *cell_named(Infer *c, CellKind kind, Span container, Span name) {
   State *state = c->state;
   if (span_equal(container, SPAN("localhost"))) container.size = 0; /* The default one. */
+  if (container.size) name = joined_name(c, container, name);
   uint32_t count = (uint32_t)state->cells.count;
   uint32_t index = name_map_add(c->job, &state->cell_of_name, name, count);
   Cell *last = NULL;
   for (Cell *cell = index == count ? NULL : state->cells.items[index]; cell;
-       last = cell, cell = cell->next_of_name) {
-    if (cell->kind == kind && span_equal(cell->container, container)) return cell;
-    job_poll(c->job);
+       cell = cell->next_of_name) {
+    if (cell->kind == kind && cell->container_size == container.size) return cell;
+    last = cell;
   }
   Cell *cell = cell_new(c, kind);
-  cell->container = container;
+  cell->container_size = container.size;
   if (last) last->next_of_name = cell;
   return cell;
 }
 
-Cell *cell_at(Infer *c, CellKind kind, const void *place) {
+static Cell *cell_of_key(Infer *c, CellKind kind, uint64_t key) {
   State *state = c->state;
-  uint32_t found = int_map_get(c->job, &state->cell_of_place, (uintptr_t)place);
+  key = hash_integer(kind, key);
+  uint32_t found = int_map_get(c->job, &state->cell_of_place, key);
   if (found != MAP_MISSING) return state->cells.items[found];
-  int_map_set(c->job, &state->cell_of_place, (uintptr_t)place, (uint32_t)state->cells.count);
+  int_map_set(c->job, &state->cell_of_place, key, (uint32_t)state->cells.count);
   return cell_new(c, kind);
 }
 
-/* A body may be read more than once, but its bytes stay where they are. */
-Cell *cell_of_node(Infer *c, CellKind kind) { return cell_at(c, kind, c->step->node->bytes.data); }
+Cell *cell_at(Infer *c, CellKind kind, const void *place) {
+  return cell_of_key(c, kind, hash_integer(0, (uintptr_t)place));
+}
+
+/* A body may be read again in each pass, and with other attrs for each caller, but the bytes of the
+ * node and of its attrs stay where they are. */
+Cell *cell_of_node(Infer *c, CellKind kind) {
+  const Node *node = c->step->node;
+  uint64_t key = hash_integer(0, (uintptr_t)node->bytes.data);
+  for (int slot = 0; slot < node->op->attr_count; slot++)
+    key = hash_integer(key, (uintptr_t)node->attrs[slot].data);
+  return cell_of_key(c, kind, key);
+}
 
 Cell *cell_of_attrs(Infer *c, CellKind kind) {
   Span name = attr_string(c, ATTR_shared_name);
@@ -266,7 +286,10 @@ void resource_change(Infer *c, const Handle *handle, CellKind kind, void *now) {
     state_add_stray(c, kind, STRAY_CHANGES);
     return;
   }
-  for (int i = 0; i < handle->resource_count; i++)
-    if (!handle->resources[i]->cell->is_unordered)
-      change_one(c, handle->resources[i], timing, handle->resource_count == 1 ? now : NULL);
+  for (int i = 0; i < handle->resource_count; i++) {
+    Resource *resource = handle->resources[i];
+    if (handle->is_any_of_cell) cell_abandon(c, resource->cell);
+    if (!resource->cell->is_unordered)
+      change_one(c, resource, timing, handle->resource_count == 1 ? now : NULL);
+  }
 }

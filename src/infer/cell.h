@@ -47,8 +47,8 @@ struct Resource {
 };
 
 struct Cell {
-  const Node *maker; /* The first node that made it. */
-  Span container;
+  const Node *maker;     /* The first node that made it. */
+  size_t container_size; /* Its name in `cell_of_name` starts with the container. */
   Cell *next_of_name;
   Contents declared;
   Contents held;        /* What is put in, by constants and bounds alone. */
@@ -117,7 +117,8 @@ const Handle *cell_new_handle(Infer *c, Cell *cell);
 
 /* The one resource of this kind that the handle is; else NULL. */
 static inline Resource *handle_resource(const Handle *handle, CellKind kind) {
-  bool is_one = handle && handle->kind == HANDLE_RESOURCE && handle->resource_count == 1;
+  bool is_one = handle && handle->kind == HANDLE_RESOURCE && handle->resource_count == 1 &&
+                !handle->is_any_of_cell;
   return is_one && handle->resources[0]->cell->kind == kind ? handle->resources[0] : NULL;
 }
 

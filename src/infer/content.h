@@ -47,6 +47,7 @@ static inline Content content_shape_alone(Content content) {
   return (Content){.dtype = content.dtype, .shape = content.shape, .bounds = content.bounds};
 }
 Range content_bound(Infer *c, const Content *content, int axis);
+bool dims_are_set(const Dim *dims, int count);
 /* Whether every size is set. */
 bool content_is_uniform(const Content *content);
 

@@ -1,6 +1,7 @@
 #include "infer/handle.h"
 
 #include "infer/cell.h"
+#include "infer/list.h"
 #include "infer/rule.h"
 
 /* These bound the recursion over nested handles, and its cost. */
@@ -50,8 +51,9 @@ static bool same_resources(const Handle *a, const Handle *b) {
 bool handle_equal(const Handle *a, const Handle *b) {
   if (a == b || !a || !b) return a == b;
   return a->kind == b->kind && a->length == b->length && a->elements == b->elements &&
-         a->writers == b->writers && a->choice == b->choice &&
-         a->may_have_gaps == b->may_have_gaps && a->is_endless == b->is_endless &&
+         a->is_any_of_cell == b->is_any_of_cell && a->writers == b->writers &&
+         a->choice == b->choice && a->may_have_gaps == b->may_have_gaps &&
+         a->may_have_filler == b->may_have_filler && a->is_endless == b->is_endless &&
          same_resources(a, b) && contents_equal(element_shape_of(a), element_shape_of(b)) &&
          contents_equal(a->parts, b->parts);
 }
@@ -81,11 +83,10 @@ const Handle *handle_resolve(Infer *c, const Handle *handle) {
   return is_same ? handle : handle_new(c, resolved);
 }
 
-/* One cell's resources are told apart only while no handle may be either of them. */
-static bool has_cell_of(Infer *c, const Handle *handle, const Resource *resource) {
-  for (int i = 0; i < handle->resource_count; i++) {
-    if (handle->resources[i]->cell != resource->cell) continue;
-    if (handle->resources[i] != resource) cell_abandon(c, resource->cell);
+static bool has_cell_of(Handle *joined, const Resource *resource) {
+  for (int i = 0; i < joined->resource_count; i++) {
+    if (joined->resources[i]->cell != resource->cell) continue;
+    joined->is_any_of_cell |= joined->resources[i] != resource;
     return true;
   }
   return false;
@@ -98,7 +99,7 @@ static bool join_resources(Infer *c, Handle *joined, const Handle *other) {
   int count = 0;
   for (; count < joined->resource_count; count++) all[count] = joined->resources[count];
   for (int i = 0; i < other->resource_count; i++)
-    if (!has_cell_of(c, joined, other->resources[i])) all[count++] = other->resources[i];
+    if (!has_cell_of(joined, other->resources[i])) all[count++] = other->resources[i];
   if (count > MAX_ALTERNATIVES) return false;
   joined->resources = all;
   joined->resource_count = (uint8_t)count;
@@ -115,8 +116,10 @@ static bool join_into(Infer *c, Handle *joined, const Handle *other) {
   bool has_element_shape = joined->element_shape && other->element_shape &&
                            contents_relax(c, &element_shape, element_shape_of(other));
   joined->element_shape = has_element_shape ? element_shape.items : NULL;
+  joined->is_any_of_cell |= other->is_any_of_cell;
   joined->writers |= other->writers;
   joined->may_have_gaps |= other->may_have_gaps;
+  joined->may_have_filler |= other->may_have_filler;
   joined->is_endless &= other->is_endless;
   return true;
 }
@@ -200,7 +203,7 @@ static const Handle *without_values(Infer *c, const Handle *handle) {
     items[i].handle = without_values(c, part->handle);
   }
   changed.parts.items = items;
-  changed.elements = NULL;
+  changed.elements = handle->kind == HANDLE_LIST ? list_blank_elements(c, handle, NULL) : NULL;
   return handle_new(c, changed);
 }
 
@@ -214,9 +217,14 @@ const Handle *handle_of_sum(Infer *c, const Handle *a, const Handle *b) {
   if (!a || !b || a->kind != b->kind || a->kind == HANDLE_MAP) return NULL;
   if (a->resource_count || b->resource_count)
     return a->kind == HANDLE_LIST && same_resources(a, b) ? handle_join(c, a, b) : NULL;
-  const Handle *sum = without_values(c, handle_join(c, a, b));
+  const Handle *joined = without_values(c, handle_join(c, a, b));
+  if (!handle_has_length(joined)) return joined;
   /* Only lists of one length can be added. */
-  return handle_with_length(c, sum, a->length == DIM_UNKNOWN ? b->length : a->length);
+  Handle sum = *joined;
+  sum.length = a->length == DIM_UNKNOWN ? b->length : a->length;
+  if (sum.parts.count && !content_is_uniform(sum.parts.items))
+    sum.elements = list_blank_elements(c, a, b);
+  return handle_new(c, sum);
 }
 
 const Handle *handle_of_pack(Infer *c, Tensor *const *scalars, int count) {

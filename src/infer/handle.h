@@ -26,9 +26,11 @@ struct Handle {
   uint32_t weight;   /* Its parts, and theirs. Set by handle_new. */
   uint8_t depth;     /* Likewise. */
   uint8_t resource_count;
-  uint8_t kind;       /* A HandleKind. */
-  bool may_have_gaps; /* Some element of a list may never have been set. */
-  bool is_endless;    /* A dataset that has no last element. */
+  uint8_t kind;         /* A HandleKind. */
+  bool is_any_of_cell;  /* It may be any other resource of their cells, as a loop makes them. */
+  bool may_have_gaps;   /* Some element of a list may never have been set. */
+  bool may_have_filler; /* Or may be an empty vector, whatever `parts` says. */
+  bool is_endless;      /* A dataset that has no last element. */
 };
 
 /* A copy of `handle` in the arena. Handles that are nested too deeply in it are forgotten. */

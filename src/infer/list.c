@@ -16,7 +16,11 @@ typedef struct {
   int64_t extent; /* Past the last index in the tree. */
 } Elements;
 
+/* By one op, which a loop may run in each iteration. */
+enum { MAX_COPIED_ELEMENTS = 256 };
+
 static const Elements no_elements = {0};
+static const Content unset = {0};
 
 static int slot_of(int64_t index, int level) { return index >> (level * SLOT_BITS) & (SLOTS - 1); }
 
@@ -27,7 +31,8 @@ static const Content *tree_find(const Elements *elements, int64_t index) {
   return at;
 }
 
-static const Elements *tree_with(Infer *c, const Elements *elements, int64_t index, Content item) {
+static const Elements *tree_with(Infer *c, const Elements *elements, int64_t index,
+                                 const Content *item) {
   Elements *changed = NEW_UNSET(c->job, Elements, 1);
   *changed = *elements;
   for (; changed->levels == 0 || index >> (changed->levels * SLOT_BITS); changed->levels++) {
@@ -43,7 +48,7 @@ static const Elements *tree_with(Infer *c, const Elements *elements, int64_t ind
     *slot = copy;
     slot = &copy->slots[slot_of(index, level)];
   }
-  *slot = contents_of_one(c, item).items;
+  *slot = item;
   changed->tree = top;
   return changed;
 }
@@ -91,7 +96,8 @@ Handle list_of_rows(Infer *c, Content whole) {
 void list_set(Infer *c, Handle *list, Dim index, Content element) {
   add_to_summary(c, list, element);
   bool is_listed = list->elements && is_listed_index(index);
-  list->elements = is_listed ? tree_with(c, list->elements, index, element) : NULL;
+  list->elements =
+      is_listed ? tree_with(c, list->elements, index, contents_of_one(c, element).items) : NULL;
 }
 
 void list_push(Infer *c, Handle *list, Content element) {
@@ -99,15 +105,21 @@ void list_push(Infer *c, Handle *list, Content element) {
   list->length = dim_add(c, list->length, 1);
 }
 
+/* Elements that were cut off must not come back as the list grows. */
+static const Elements *without_cut_elements(Infer *c, const Elements *elements, Dim length) {
+  Dim end =
+      dim_max(c, elements->extent, elements->rows ? shape_axis(c, elements->rows->shape, 0) : 0);
+  if (dim_known_at_least(c, length, end)) return elements;
+  if (!is_listed_index(length) || !is_listed_index(end) || end - length > MAX_COPIED_ELEMENTS)
+    return NULL;
+  for (int64_t index = length; index < end; index++)
+    elements = tree_with(c, elements, index, &unset);
+  return elements;
+}
+
 void list_resize(Infer *c, Handle *list, Dim length) {
   if (!dim_known_at_least(c, list->length, length)) {
-    /* Elements that were cut off must not come back. */
-    const Elements *elements = list->elements;
-    if (elements &&
-        (!dim_known_at_least(c, list->length, elements->extent) ||
-         (elements->rows &&
-          !dim_known_at_least(c, list->length, shape_axis(c, elements->rows->shape, 0)))))
-      list->elements = NULL;
+    if (list->elements) list->elements = without_cut_elements(c, list->elements, list->length);
     list->may_have_gaps = true;
   }
   list->length = length;
@@ -117,6 +129,7 @@ Presence list_find(Infer *c, const Handle *list, Dim index, Content *element) {
   const Elements *elements = list->elements;
   if (!elements || !is_listed_index(index)) return ELEMENT_UNDECIDED;
   const Content *found = tree_find(elements, index);
+  if (found == &unset) return ELEMENT_UNSET;
   if (found) {
     *element = *found;
     return ELEMENT_SET;
@@ -128,6 +141,22 @@ Presence list_find(Infer *c, const Handle *list, Dim index, Content *element) {
     return dim_known_at_least(c, index, row_count) ? ELEMENT_UNSET : ELEMENT_UNDECIDED;
   *element = content_row(c, whole, index);
   return ELEMENT_SET;
+}
+
+const void *list_blank_elements(Infer *c, const Handle *a, const Handle *b) {
+  bool is_uniform = !b && a->parts.count && content_is_uniform(a->parts.items);
+  if (is_uniform || a->length < 0 || a->length > MAX_COPIED_ELEMENTS) return NULL;
+  const Elements *elements = &no_elements;
+  for (int64_t index = 0; index < a->length; index++) {
+    Content element;
+    Presence presence = list_find(c, a, index, &element);
+    if (presence == ELEMENT_UNSET && b) presence = list_find(c, b, index, &element);
+    if (presence == ELEMENT_UNDECIDED) return NULL;
+    if (presence == ELEMENT_SET)
+      elements =
+          tree_with(c, elements, index, contents_of_one(c, content_shape_alone(element)).items);
+  }
+  return elements;
 }
 
 /* Whether the input is 0, 1, 2 and so on, however many. */
@@ -144,7 +173,8 @@ static const int64_t *in_indices(Infer *c, int input, Dim count) {
   int found;
   if (count <= MAX_VALUES) return in_constants(c, input, &found);
   const Array *array = c->dynamic ? in_array(c, input) : NULL;
-  return array && array->count == count ? array->ints : NULL;
+  return array && array->count == count && dims_are_constant(array->ints, (int)count) ? array->ints
+                                                                                      : NULL;
 }
 
 static void grow_to(Infer *c, Handle *list, Dim length, bool may_grow) {
@@ -164,7 +194,7 @@ void list_scatter(Infer *c, Handle *list, Content whole, int input, bool may_gro
     Handle rows = list_of_rows(c, whole);
     list->parts = rows.parts;
     list->elements = rows.elements;
-    list->may_have_gaps = false;
+    list->may_have_gaps = list->may_have_filler = false;
     return;
   }
   const int64_t *indices = in_indices(c, input, count);
@@ -180,6 +210,22 @@ void list_scatter(Infer *c, Handle *list, Content whole, int input, bool may_gro
   }
   if (may_grow && !is_counting) list_resize(c, list, DIM_UNKNOWN);
   list_set(c, list, DIM_UNKNOWN, content_row(c, whole, DIM_UNKNOWN));
+}
+
+bool list_may_grow_a_hole(Infer *c, const Handle *list, int input) {
+  Dim count = in_element_count(c, input);
+  const int64_t *indices = in_indices(c, input, count);
+  int64_t last = -1;
+  for (int64_t i = 0; indices && i < count; i++)
+    if (indices[i] > last) last = indices[i];
+  if (last < 0) return false;
+  /* The greatest index that is missing is among the `count` below the last. */
+  bool *is_listed = SCRATCH(c, bool, count + 1);
+  for (int64_t i = 0; i < count; i++)
+    if (indices[i] >= 0 && last - indices[i] < count) is_listed[last - indices[i]] = true;
+  int64_t hole = last;
+  while (is_listed[last - hole]) hole--;
+  return hole >= 0 && !dim_known_at_least(c, list->length, hole + 1);
 }
 
 Handle list_of_parts(Infer *c, Content whole, int input) {
@@ -211,7 +257,8 @@ static Selection select_elements(Infer *c, const Handle *list, Dim count, const 
                          .any = list->parts.count ? list->parts.items : NULL,
                          .may_have_gaps = list->may_have_gaps,
                          .has_one_set = !list->may_have_gaps && dim_known_at_least(c, count, 1)};
-  if (is_any || !list->elements || count < 1 || count > MAX_LISTED_ELEMENTS) return selection;
+  int64_t most = c->dynamic ? MAX_LISTED_ELEMENTS : MAX_COPIED_ELEMENTS;
+  if (is_any || !list->elements || !selection.any || count < 1 || count > most) return selection;
   Content *items = NEW_UNSET(c->job, Content, count);
   int set = 0;
   for (int64_t i = 0; i < count; i++) {
@@ -240,7 +287,7 @@ Selection list_select(Infer *c, const Handle *list, int input) {
 void out_concatenation(Infer *c, Selection selection, Content each) {
   require(c, each.shape.rank != 0, "scalars cannot be concatenated");
   Dim count = selection.count == DIM_UNKNOWN ? dim_fresh(c, 0, DIM_UNKNOWN) : selection.count;
-  Dim size = shape_axis(c, each.shape, 0), total = dim_mul(c, count, size);
+  Dim size = shape_axis(c, each.shape, 0), total = count == 0 ? 0 : dim_mul(c, count, size);
   out_vector(c, 1, count);
   int listed;
   Dim *sizes = selection.items || size != DIM_UNKNOWN ? out_values(c, 1, &listed) : NULL;

@@ -101,11 +101,13 @@ const Handle *variable_declare(Infer *c, Cell *cell, int output, DType dtype, Sh
   return handle;
 }
 
-static Content read_one(Infer *c, Resource *resource, bool wants_value) {
+static Content read_one(Infer *c, const Handle *handle, int index, bool wants_value) {
+  Resource *resource = handle->resources[index];
   Cell *cell = resource->cell;
   cell->was_read = true;
   Content any = *cell_contents(c, cell).items;
-  if (!resource->now || (!wants_value && shape_is_constant(any.shape))) return any;
+  if (!resource->now || handle->is_any_of_cell || (!wants_value && shape_is_constant(any.shape)))
+    return any;
   const Content *now = resource_now(c, resource);
   if (!now) return any;
   resource_rely(c, resource);
@@ -116,9 +118,9 @@ static Content read_one(Infer *c, Resource *resource, bool wants_value) {
 
 Content variable_read(Infer *c, const Handle *handle, bool wants_value) {
   if (!is_variable(handle)) return content_of_shape(DT_INVALID, UNKNOWN_SHAPE);
-  Content content = read_one(c, handle->resources[0], wants_value);
+  Content content = read_one(c, handle, 0, wants_value);
   for (int i = 1; i < handle->resource_count; i++) {
-    Content other = read_one(c, handle->resources[i], wants_value);
+    Content other = read_one(c, handle, i, wants_value);
     bool is_one_dtype = other.dtype == content.dtype;
     content = content_select(c, handle->choice ? *handle->choice : DIM_UNKNOWN, content, other);
     if (!is_one_dtype) content.dtype = DT_INVALID;

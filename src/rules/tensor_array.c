@@ -10,7 +10,8 @@
 enum { TRACKED_WRITERS = 63 };
 
 typedef struct {
-  const Handle *start; /* The list as it was made; of a gradient, the shapes that it must have. */
+  const Handle *start;  /* The list as it was made; of a gradient, the shapes that it must have. */
+  const Handle *latest; /* The list after the last write, if that certainly ran. */
   Shape declared;
   DType dtype;
   bool may_grow, has_one_shape, is_gradient;
@@ -57,12 +58,16 @@ static void make_array(Infer *c) {
   out_flow(c, 1, ((TensorArray *)out_tensor(c, 0)->handle->resources[0]->now)->start);
 }
 
-/* The list that the flow at `input` carries, if it is the array's; else the array as it began. */
+/* The list that the flow at `input` carries, if it is the array's; else what is known without it.
+ */
 static Handle flowing_list(Infer *c, const TensorArray *array, int input, DType dtype) {
   const Handle *flow = in_tensor(c, input)->handle;
   bool is_own = flow && flow->kind == HANDLE_LIST && flow->resource_count == 1 &&
-                flow->resources[0] == array->start->resources[0];
-  return list_open(c, is_own && !array->is_gradient ? flow : array->start, dtype);
+                !flow->is_any_of_cell && flow->resources[0] == array->start->resources[0];
+  /* A gradient is made once its array is complete, but often from another gradient's flow. */
+  const Handle *otherwise =
+      attr_exists(c, ATTR_source) && array->latest ? array->latest : array->start;
+  return list_open(c, is_own && !array->is_gradient ? flow : otherwise, dtype);
 }
 
 /* Adds what any write may have put in the array. */
@@ -133,6 +138,8 @@ static void write_array(Infer *c, Content each,
     write(c, array, &list);
     if (state_timing(c) != RUNS_NEVER) list.writers |= writer_bit(c, array);
     out_flow(c, 0, handle_new(c, list));
+    if (state_timing(c) != RUNS_NEVER)
+      array->latest = state_timing(c) == RUNS_ONCE ? out_tensor(c, 0)->handle : NULL;
   } else if (array) {
     writer_bit(c, array);
   } else {

@@ -97,6 +97,8 @@ static void scatter(Infer *c) {
 
 static void scatter_into(Infer *c) {
   Handle list = in_list(c, 0);
+  /* The runtime fills such a hole with an empty vector, where other ops leave it unset. */
+  list.may_have_filler |= list_may_grow_a_hole(c, &list, 2);
   list_scatter(c, &list, in_rows(c, 1), 2, true);
   out_variant(c, list);
 }
@@ -174,6 +176,8 @@ static Content with_asked_constants(Infer *c, Content element, Shape asked) {
 static Content element_at(Infer *c, const Handle *list, Dim index, ElementShape asked) {
   Content element;
   Presence presence = list_find(c, list, index, &element);
+  if (presence != ELEMENT_SET && list->may_have_filler)
+    return content_of_shape(DT_INVALID, UNKNOWN_SHAPE);
   if (presence == ELEMENT_UNDECIDED && list->parts.count) element = *list->parts.items;
   bool may_be_set = presence == ELEMENT_SET || (presence == ELEMENT_UNDECIDED && list->parts.count);
   bool may_be_unset = !may_be_set || (presence == ELEMENT_UNDECIDED && list->may_have_gaps);
@@ -186,6 +190,7 @@ static Content element_at(Infer *c, const Handle *list, Dim index, ElementShape 
   if (may_be_set && shapes_conflict(c, declared_shape(c, list), asked.shape)) return element;
 
   Selection all = {.any = list->parts.count ? list->parts.items : NULL};
+  if (!may_be_set && all.any && !content_is_uniform(all.any)) all = list_select_all(c, list);
   Content zeros = common_element(c, list, asked, all);
   if (!may_be_set) return zeros;
   /* An unset variant is of no use to any op, so it adds nothing to the handle. */
@@ -250,7 +255,8 @@ static void concat(Infer *c) {
   Selection selection = list_select_all(c, &list);
   Content each = common_element(c, &list, asked, selection);
   /* leading_dims gives the sizes of the elements that are not set. */
-  if (is_v2 && selection.may_have_gaps && !dim_known_equal(c, in_element_count(c, 2), 0))
+  if (list.may_have_filler ||
+      (is_v2 && selection.may_have_gaps && !dim_known_equal(c, in_element_count(c, 2), 0)))
     each = content_of_shape(each.dtype, each.shape.rank == RANK_UNKNOWN
                                             ? UNKNOWN_SHAPE
                                             : without_first_size(c, each.shape));
@@ -281,6 +287,7 @@ static const Handle *concatenated(Infer *c, const Handle *first, const Handle *s
     if (selection.any) list_set(c, &list, DIM_UNKNOWN, *selection.any);
     list.length = dim_add(c, list.length, tail.length);
     list.may_have_gaps |= tail.may_have_gaps;
+    list.may_have_filler |= tail.may_have_filler;
     list.elements = NULL;
   }
   return handle_new(c, list);

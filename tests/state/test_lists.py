@@ -144,3 +144,16 @@ def test_an_optional_outranks_a_false_declaration(server):
     answer = infer(server, g)
     assert answer[right] == answer[wrong] == "float32[n, 3]"
     assert answer.warnings.keys() == {wrong.node}
+
+
+def test_a_hole_that_a_scatter_grows_is_an_empty_vector(server):
+    g = Graph()
+    empty = g.EmptyTensorList([3], -1, **FLOATS)
+    items = [
+        g.TensorListGetItem(
+            g.TensorListScatterIntoExistingList(empty, g.zeros("[2, 3]"), indices), 1, -1, **FLOATS
+        )
+        for indices in ([2, 0], [1, 0])
+    ]
+    answer = infer(server, g)
+    assert [answer[item] for item in items] == ["float32[...]", "float32[3]"]
