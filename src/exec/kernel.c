@@ -67,7 +67,7 @@ void require_index(Infer *c, int64_t index, int64_t size) {
           (long long)size);
 }
 
-/* A variant is a Span over what variants.h puts in it. */
+/* A variant is a Span over a ragged tensor: the one kind that kernels make. */
 static size_t element_size(DType dtype) {
   return dtype == DT_VARIANT ? sizeof(Span) : array_element_size(dtype);
 }

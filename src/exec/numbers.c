@@ -11,6 +11,15 @@ double dtype_epsilon(DType dtype) {
   }
 }
 
+double dtype_largest(DType dtype) {
+  switch (dtype) {
+    case DT_HALF: return 65504;
+    case DT_BFLOAT16: return 0x1.fep127;
+    case DT_FLOAT: return FLT_MAX;
+    default: return DBL_MAX;
+  }
+}
+
 static double round_narrow(double value, int bits, int least_exponent, double most) {
   if (!isfinite(value)) return value;
   int exponent;
@@ -25,8 +34,8 @@ double round_to(DType dtype, double value) {
   if (fabs(value) < FLT_MIN) return copysign(0, value);
   /* The runtime computes the 16-bit types as floats, and then rounds again. */
   value = fabs(value) >= 0x1.ffffffp127 ? copysign(INFINITY, value) : (float)value;
-  if (dtype == DT_HALF) return round_narrow(value, 11, -13, 65504);
-  return dtype == DT_BFLOAT16 ? round_narrow(value, 8, -125, 0x1.fep127) : value;
+  if (dtype == DT_HALF) return round_narrow(value, 11, -13, dtype_largest(dtype));
+  return dtype == DT_BFLOAT16 ? round_narrow(value, 8, -125, dtype_largest(dtype)) : value;
 }
 
 void set_real(Infer *c, Array *array, int64_t i, Real real) {

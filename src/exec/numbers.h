@@ -19,6 +19,7 @@ typedef struct {
 
 /* The distance from 1 to the next value of a floating type. */
 double dtype_epsilon(DType dtype);
+double dtype_largest(DType dtype);
 /* The nearest value of a floating type. The runtime flushes subnormal floats and doubles to 0. */
 double round_to(DType dtype, double value);
 

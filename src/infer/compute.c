@@ -277,10 +277,19 @@ static bool resolve_outputs(Infer *c) {
   return all_constant;
 }
 
+static void track_values(Tensor *tensor, const Array *array) {
+  bool is_tracked = dtype_is_integral(array->dtype) && array->dtype != DT_UINT64 &&
+                    array->count <= MAX_VALUES && dims_are_constant(array->ints, (int)array->count);
+  tensor->values = is_tracked ? array->ints : NULL;
+  tensor->value_count = is_tracked ? (uint16_t)array->count : 0;
+}
+
 /* The rule's symbols are bound too, so that its constraints on them fall away. */
 static void take_shape(Infer *c, int port, const Array *array) {
   Shape shape = out_tensor(c, port)->shape;
-  if (shape_is_constant(shape) || out_tensor(c, port)->source) return;
+  if (out_tensor(c, port)->source) return;
+  if (has_array(out_tensor(c, port))) track_values(out_tensor(c, port), array);
+  if (shape_is_constant(shape)) return;
   for (int axis = 0; axis < shape.rank; axis++)
     if (!dim_is_constant(shape.dims[axis]) && shape.dims[axis] != DIM_UNKNOWN)
       facts_assume(c->algebra, (Condition){CONDITION_EQUAL, shape.dims[axis], array->dims[axis]});

@@ -41,9 +41,13 @@ static void out_vectors(Infer *c, int argument, Dim length) {
   for (int i = 0; i < ports.count; i++) out_vector(c, ports.first + i, length);
 }
 
+/* One example alone has no rows, and its splits are empty. */
 static void out_ragged_features(Infer *c, int argument, Shape batch) {
   out_vectors(c, argument, DIM_UNKNOWN);
-  out_vectors(c, argument + 1, batch.rank == 1 ? dim_add(c, batch.dims[0], 1) : DIM_UNKNOWN);
+  out_vectors(c, argument + 1,
+              batch.rank == 1   ? dim_add(c, batch.dims[0], 1)
+              : batch.rank == 0 ? 0
+                                : DIM_UNKNOWN);
 }
 
 static void parse_examples(Infer *c) {

@@ -73,7 +73,9 @@ static void to_tensor(Infer *c) {
   Dim *out = out_dims(c, 0, bounds.rank);
   const Dim *wanted = in_rank(c, 0) == 1 ? in_elements(c, 0, bounds.rank) : NULL;
   for (int d = 0; d < bounds.rank; d++) {
-    if (d > ragged_rank || in_rank(c, 0) == 0 || (wanted && dim_range(c, wanted[d]).max < 0))
+    if (d > ragged_rank && wanted && dim_is_natural(c, wanted[d]))
+      out[d] = dim_unify_as(c, bounds.dims[d], wanted[d], "the values' sizes and shape's");
+    else if (d > ragged_rank || in_rank(c, 0) == 0 || (wanted && dim_range(c, wanted[d]).max < 0))
       out[d] = bounds.dims[d];
     else if (wanted && dim_is_natural(c, wanted[d]))
       out[d] = wanted[d];

@@ -66,7 +66,7 @@ static const Rule rules[] = {
     {OP_UnsortedSegmentJoin, .shape = join_segments},
     {OP_StringSplit, .shape = split},
     {OP_StringSplitV2, .shape = split},
-    {OP_StringNGrams, .pattern = "_, _ -> [?], #1", .reason = REASON_DATA},
+    {OP_StringNGrams, .pattern = "[?], [n] -> [?], [n]", .reason = REASON_DATA},
     {OP_UnicodeDecode, .shape = decode_characters},
     {OP_UnicodeDecodeWithOffsets, .shape = decode_characters},
     {OP_UnicodeEncode, .pattern = "[?], [n] -> [n - 1]"},
