@@ -33,6 +33,7 @@ static void infer_branch(Infer *c, const Branching *branching, int index) {
   branch->outcome.truth = choice_truth(c, &branching->choice, arm);
 
   Aside aside = aside_enter(c, is_certain ? RUNS_ONCE : branch->is_live ? RUNS_MAYBE : RUNS_NEVER);
+  if (branch->is_live && !is_certain) aside_runs_if(c, aside, branch->outcome.truth);
   if (branch->is_live) choice_assume(c, &branching->choice, arm);
   branch->scope = scope_infer(c, callee, demand_of_body(c, callee, c->flow->wanted),
                               arguments_of(c->step->inputs + 1));

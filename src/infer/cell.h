@@ -89,6 +89,7 @@ typedef struct State {
   bool is_stale;  /* Some answer of this pass may be too narrow. */
   bool is_rushed; /* Passes have cost too much, so whatever grows late becomes unknown. */
   Timing timing;
+  Dim condition;                   /* Of state_set_condition. */
   bool has_skipped_source;         /* Something was left out, since it seemed never to come. */
   bool was_starved_in_vain;        /* And a cell that seemed empty was filled after all. */
   uint8_t strays[CELL_KIND_COUNT]; /* The worst Stray of each kind. */

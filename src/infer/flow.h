@@ -62,9 +62,12 @@ typedef struct {
   FactMark mark;
   Timing timing, state_timing;
   size_t failures;
+  Dim condition; /* Of its surroundings; see state_set_condition. */
 } Aside;
 
 Aside aside_enter(Infer *c, Timing timing);
+/* Says that the part, which may run, does so just where `truth` is 1 and its surroundings do. */
+void aside_runs_if(Infer *c, Aside aside, Dim truth);
 static inline bool aside_has_facts(const Infer *c, Aside aside) {
   return facts_mark(c->algebra) != aside.mark;
 }

@@ -50,6 +50,9 @@ void guard_open(Walk *walk, uint32_t id, uint32_t at) {
 
   state->opened_at = at;
   state->aside = aside_enter(walk->c, timings[state->locally]);
+  if (guard->kind == GUARD_ARM && state->locally == MAY_HOLD)
+    aside_runs_if(walk->c, state->aside,
+                  choice_truth(walk->c, &state->choice, (int)(id - guard->first_arm)));
   if (guard->kind == GUARD_ARM && state->locally != NEVER_HOLDS &&
       walk->plan->frames.items[guard->frame].is_anchored)
     choice_assume(walk->c, &state->choice, (int)(id - guard->first_arm));

@@ -8,12 +8,19 @@
 
 Aside aside_enter(Infer *c, Timing timing) {
   struct Flow *flow = c->flow;
-  Aside aside = {facts_mark(c->algebra), flow->timing, state_enter(c, timing), flow->failures};
+  Aside aside = {facts_mark(c->algebra), flow->timing, state_enter(c, timing), flow->failures,
+                 state_set_condition(c, DIM_UNKNOWN)};
+  if (timing == RUNS_ONCE) state_set_condition(c, aside.condition);
   if (timing > flow->timing) flow->timing = timing;
   return aside;
 }
 
+void aside_runs_if(Infer *c, Aside aside, Dim truth) {
+  state_set_condition(c, dim_mul(c, aside.condition, truth));
+}
+
 void aside_merge(Infer *c, Aside aside) {
+  state_set_condition(c, aside.condition);
   state_leave(c, aside.state_timing);
   c->flow->timing = aside.timing;
 }
@@ -142,6 +149,7 @@ Scope *scope_infer(Infer *c, const Callee *callee, const Demand *demand, Argumen
 
   const bool *wanted = flow->wanted;
   Aside aside = aside_enter(c, state_timing(c));
+  if (c->step->must_run) state_set_condition(c, aside.condition);
   flow->nesting++;
   c->steps_taken++; /* An empty body is work too. */
   run_body(c, &(Run){scope, demand, arguments});

@@ -23,6 +23,7 @@ void state_begin_pass(Infer *c) {
   state->pass++;
   state->is_stale = state->has_skipped_source = state->was_starved_in_vain = false;
   state->timing = RUNS_ONCE;
+  state->condition = 1;
   order_begin_pass(c);
   for (size_t i = 0; i < state->cells.count; i++) {
     Cell *cell = state->cells.items[i];
@@ -46,6 +47,12 @@ Timing state_enter(Infer *c, Timing timing) {
 }
 
 void state_leave(Infer *c, Timing outer) { c->state->timing = outer; }
+
+Dim state_set_condition(Infer *c, Dim truth) {
+  Dim outer = c->state->condition;
+  c->state->condition = truth;
+  return outer;
+}
 
 Timing state_timing(const Infer *c) {
   Timing own = c->step->did_not_run ? RUNS_NEVER : c->step->must_run ? RUNS_ONCE : RUNS_MAYBE;

@@ -22,6 +22,9 @@ typedef enum {
 /* Until state_leave, steps run no more surely than `timing`. Returns what to pass to that. */
 Timing state_enter(Infer *c, Timing timing);
 void state_leave(Infer *c, Timing outer);
+/* Says that the steps that must run from now on do so just where `truth` is 1. It is DIM_UNKNOWN if
+ * no size says when they do. Returns what it was. */
+Dim state_set_condition(Infer *c, Dim truth);
 /* Of the step in hand. One that need not run is RUNS_MAYBE, and one that did not RUNS_NEVER. */
 Timing state_timing(const Infer *c);
 

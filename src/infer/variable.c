@@ -12,6 +12,30 @@ enum {
   HANDLE_DATA_SHAPE = 2
 };
 
+/* A variable's `now`: a value, or else what it held before a branch that assigns that value. */
+typedef struct Held {
+  Content value;
+  Dim condition;
+  const struct Held *otherwise;
+  int depth;
+} Held;
+
+enum { MAX_CONDITIONAL_WRITES = 8 };
+
+static Held *held_new(Infer *c, Held held) {
+  Held *copy = NEW_UNSET(c->job, Held, 1);
+  *copy = held;
+  return copy;
+}
+
+/* The choice waits for a reader, since a branch's own facts would decide it. */
+static Content held_content(Infer *c, const Held *held) {
+  Dim truth = held->otherwise ? facts_resolve(c->algebra, held->condition) : 1;
+  if (truth == 1) return held->value;
+  Content otherwise = held_content(c, held->otherwise);
+  return truth == 0 ? otherwise : content_select(c, truth, held->value, otherwise);
+}
+
 static CellKind kind_of_input(const Infer *c, int input) {
   const Tensor *tensor = in_tensor(c, input);
   return tensor->dtype == DT_RESOURCE ? CELL_VARIABLE : CELL_REF_VARIABLE;
@@ -68,7 +92,7 @@ static void apply_feed(Infer *c, Cell *cell, int output) {
   if (!feed) return;
   Content fed = fed_content(c, feed, *cell->declared.items);
   Resource *resource = cell->shared->resources[0];
-  if (!resource->last_change) resource->now = (void *)contents_of_one(c, fed).items;
+  if (!resource->last_change) resource->now = held_new(c, (Held){.value = fed});
   if (cell->is_fed) return;
   cell->is_fed = true;
   if (shapes_are_same(fed.shape, cell->declared.items->shape)) return;
@@ -108,10 +132,10 @@ static Content read_one(Infer *c, const Handle *handle, int index, bool wants_va
   Content any = *cell_contents(c, cell).items;
   if (!resource->now || handle->is_any_of_cell || (!wants_value && shape_is_constant(any.shape)))
     return any;
-  const Content *now = resource_now(c, resource);
+  const Held *now = resource_now(c, resource);
   if (!now) return any;
   resource_rely(c, resource);
-  Content content = content_refine(c, *now, any.shape);
+  Content content = content_refine(c, held_content(c, now), any.shape);
   if (wants_value && !cell->is_aliased) return content;
   return content_shape_alone(content);
 }
@@ -131,7 +155,7 @@ Content variable_read(Infer *c, const Handle *handle, bool wants_value) {
 static void change(Infer *c, int input, const Content *value) {
   const Handle *handle = in_tensor(c, input)->handle;
   CellKind kind = kind_of_input(c, input);
-  const Resource *resource = handle_resource(handle, kind);
+  Resource *resource = handle_resource(handle, kind);
   if (resource && resource->cell->is_from_outside && state_timing(c) != RUNS_NEVER)
     state_add_stray(c, kind, STRAY_CHANGES);
   if (resource && is_weight(c, resource->cell)) return;
@@ -142,7 +166,13 @@ static void change(Infer *c, int input, const Content *value) {
       continue;
     cell->is_aliased = c->state->is_stale = true;
   }
-  resource_change(c, handle, kind, value ? (void *)contents_of_one(c, *value).items : NULL);
+  Dim condition = c->state->condition;
+  bool is_conditional = value && state_timing(c) == RUNS_MAYBE && c->step->must_run &&
+                        condition != DIM_UNKNOWN && !dim_is_constant(condition);
+  const Held *before = is_conditional ? resource_before_change(c, resource) : NULL;
+  resource_change(c, handle, kind, value ? held_new(c, (Held){.value = *value}) : NULL);
+  if (before && before->depth < MAX_CONDITIONAL_WRITES)
+    resource->now = held_new(c, (Held){*value, condition, before, before->depth + 1});
 }
 
 static void hold(Infer *c, Cell *cell, Content value, bool may_resize) {
@@ -194,12 +224,12 @@ void variable_assign(Infer *c, int input, Content value, bool may_resize) {
 
 void variable_update(Infer *c, int input, const Dim *values, int count) {
   const Resource *resource = handle_resource(in_tensor(c, input)->handle, kind_of_input(c, input));
-  const Content *before = resource_before_change(c, resource);
+  const Held *before = resource_before_change(c, resource);
   if (!before) {
     change(c, input, NULL);
     return;
   }
-  Content after = content_shape_alone(*before);
+  Content after = content_shape_alone(held_content(c, before));
   if (values) after.values = values, after.value_count = (uint16_t)count;
   change(c, input, &after);
 }

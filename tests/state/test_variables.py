@@ -197,3 +197,22 @@ def test_a_data_edge_of_a_call_orders_only_what_is_joined_to_it(server, inside, 
         f.returns(f.Identity(token, after=[write] * is_joined), after=[write])
         value = read(g, v, after=[g.Identity(g.StatefulPartitionedCall([v, 0], f=f))])
     assert infer(server, g)[value] == ("float32[2]" if is_joined else "float32[?]")
+
+
+@pytest.mark.parametrize("v1", [False, True])
+def test_a_write_in_a_branch_counts_where_the_branch_runs(server, v1):
+    g = Graph()
+    v, p = g.variable("v", "float32[?]"), g.input("p", "bool[]")
+    first = g.AssignVariableOp(v, g.zeros("float32[2]"))
+    if v1:
+        skipped, taken = g.Switch(v, p, after=[first])
+        write = g.AssignVariableOp(taken, g.zeros("float32[5]"))
+        done = g.Merge([skipped, g.Identity(taken, after=[write])])
+    else:
+        skip, assign = g.function("skip", v="resource"), g.function("assign", v="resource")
+        skip.returns(skip.const(0))
+        write = assign.AssignVariableOp(assign.args[0], assign.zeros("float32[5]"))
+        assign.returns(assign.const(0), after=[write])
+        done = g.If(p, [v], then_branch=assign, else_branch=skip, after=[first])
+    value = read(g, v, after=[done])
+    assert infer(server, g).text(value) == "float32[3 * p + 2]"
