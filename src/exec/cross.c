@@ -1,4 +1,5 @@
 /* Feature crosses: each row has every choice of one value from each input's row. */
+#include "exec/hash.h"
 #include "exec/sparse.h"
 #include "exec/text.h"
 
@@ -39,31 +40,48 @@ static int64_t row_length(const Column *column, int64_t row) {
   return column->splits[row + 1] - column->splits[row];
 }
 
-/* The last input changes fastest. */
-static void append_cross(Infer *c, Buffer *text, const Column *columns, int count, int64_t row,
-                         int64_t choice, int64_t choices) {
-  Span separator =
-      rule_op(c) == OP_SparseCrossV2 ? operand_string(c, in_count(c) - 1) : SPAN("_X_");
-  for (int k = 0; k < count; k++) {
-    const Column *column = &columns[k];
-    choices /= row_length(column, row);
-    int64_t at = column->splits[row] + choice / choices % row_length(column, row);
-    if (k) text_append(c, text, separator);
-    if (column->values->dtype == DT_STRING)
-      text_append(c, text, column->values->strings[at]);
+static void append_feature(Infer *c, Buffer *text, const Array *values, int64_t at, bool is_first) {
+  bool has_own = rule_op(c) == OP_SparseCrossV2;
+  if (!is_first) text_append(c, text, has_own ? operand_string(c, in_count(c) - 1) : SPAN("_X_"));
+  if (values->dtype == DT_STRING)
+    text_append(c, text, values->strings[at]);
+  else
+    buffer_append_integer(text, values->ints[at]);
+}
+
+/* Stores every cross of one row, as text or as a bucket. The last input changes fastest. */
+static void cross_row(Infer *c, const Column *columns, int count, int64_t row, const int64_t *ends,
+                      Array *y, Buffer *text) {
+  int64_t buckets = attr_int(c, ATTR_num_buckets);
+  for (int64_t i = ends[row]; i < ends[row + 1]; i++) {
+    compute_spend(c, count, 0);
+    uint64_t hash = (uint64_t)attr_int(c, ATTR_hash_key);
+    int64_t choices = ends[row + 1] - ends[row];
+    for (const Column *column = columns; column < columns + count; column++) {
+      const Array *values = column->values;
+      choices /= row_length(column, row);
+      int64_t at = column->splits[row] + (i - ends[row]) / choices % row_length(column, row);
+      if (y->dtype == DT_STRING)
+        append_feature(c, text, values, at, column == columns);
+      else
+        hash = fingerprint_chain(hash, values->dtype == DT_STRING ? fingerprint_at(c, values, at)
+                                                                  : (uint64_t)values->ints[at]);
+    }
+    if (y->dtype == DT_STRING)
+      y->strings[i] = text_take(c, text);
     else
-      buffer_append_integer(text, column->values->ints[at]);
+      y->ints[i] = (int64_t)(hash % (uint64_t)(buckets > 0 ? buckets : INT64_MAX));
   }
 }
 
-/* Returns the crosses, which are hollow if they are hashed. */
+/* Returns the crosses, which are hollow if SparseCrossHashed's salted hash makes them. */
 static Array *cross(Infer *c, const Column *columns, int count, int output, int64_t **splits) {
   supported(c, count > 0);
   int64_t rows = columns[0].rows, *ends = *splits = WORKSPACE(c, int64_t, rows + 1);
-  bool has_text = out_tensor(c, output)->dtype == DT_STRING;
+  bool has_values = rule_op(c) != OP_SparseCrossHashed;
   for (int k = 0; k < count; k++) {
     require(c, columns[k].rows == rows, "batch sizes differ");
-    has_text &= !array_is_hollow(columns[k].values);
+    has_values &= !array_is_hollow(columns[k].values);
   }
   compute_spend(c, size_mul(rows, count), 0);
   for (int64_t row = 0; row < rows; row++) {
@@ -71,17 +89,12 @@ static Array *cross(Infer *c, const Column *columns, int count, int output, int6
     for (int k = 0; k < count; k++) choices = size_mul(choices, row_length(&columns[k], row));
     ends[row + 1] = size_add(ends[row], choices);
   }
-  if (!has_text)
+  if (!has_values)
     return result_for(c, output, &(Array){.dtype = out_tensor(c, output)->dtype}, 1, &ends[rows]);
 
   Array *y = result_vector(c, output, ends[rows]);
   Buffer text = {.job = c->job};
-  for (int64_t row = 0; row < rows; row++) {
-    for (int64_t i = ends[row]; i < ends[row + 1]; i++) {
-      append_cross(c, &text, columns, count, row, i - ends[row], ends[row + 1] - ends[row]);
-      y->strings[i] = text_take(c, &text);
-    }
-  }
+  for (int64_t row = 0; row < rows; row++) cross_row(c, columns, count, row, ends, y, &text);
   return y;
 }
 

@@ -106,6 +106,8 @@ static void parse_ragged(Infer *c, const Section *s) {
     result_ints(c, ports.first + ports.count + i,
                 s->is_list ? column.example_splits.items : value_splits(c, &column),
                 s->is_batch ? column.example_splits.count : 0);
+    if (!s->is_batch && rule_op(c) == OP_ParseSequenceExampleV2)
+      result_hollow(c, ports.first + ports.count + i, 0, NULL);
     if (s->is_list)
       result_ints(c, ports.first + 2 * ports.count + i, column.step_splits.items,
                   column.step_splits.count);

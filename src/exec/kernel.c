@@ -67,11 +67,6 @@ void require_index(Infer *c, int64_t index, int64_t size) {
           (long long)size);
 }
 
-/* A variant is a Span over a ragged tensor: the one kind that kernels make. */
-static size_t element_size(DType dtype) {
-  return dtype == DT_VARIANT ? sizeof(Span) : array_element_size(dtype);
-}
-
 /* `places` leaves out sizes of 0, and bounds every loop over the array's axes. */
 static Array *shaped_array(Infer *c, DType dtype, int rank, const int64_t *dims, int64_t *places) {
   require(c, rank <= MAX_RANK, "the result has more than %d axes", MAX_RANK);
@@ -95,9 +90,9 @@ static Array *shaped_array(Infer *c, DType dtype, int rank, const int64_t *dims,
 Array *array_new(Infer *c, DType dtype, int rank, const int64_t *dims) {
   int64_t places;
   Array *array = shaped_array(c, dtype, rank, dims, &places);
-  supported(c, element_size(array->dtype) != 0);
+  supported(c, array_element_size(array->dtype) != 0);
   if (array->count == 0) compute_spend(c, places, 0);
-  array->ints = kernel_alloc(c, array->count, element_size(array->dtype));
+  array->ints = kernel_alloc(c, array->count, array_element_size(array->dtype));
   return array;
 }
 
@@ -121,7 +116,7 @@ void copy_elements(Infer *c, Array *to, int64_t at, const Array *from, int64_t s
                    int64_t count) {
   if (count && array_is_hollow(from)) to->ints = NULL;
   if (!count || array_is_hollow(to)) return;
-  size_t size = element_size(to->dtype);
+  size_t size = array_element_size(to->dtype);
   memcpy((char *)to->ints + (size_t)at * size, (const char *)from->ints + (size_t)start * size,
          (size_t)count * size);
   if (from->errors && !to->errors) to->errors = WORKSPACE(c, double, to->count);

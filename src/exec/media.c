@@ -57,6 +57,7 @@ static Header jpeg_header(Infer *c, Span file) {
 
 static size_t color_table_size(uint32_t flags) { return flags & 0x80 ? 6U << (flags & 7) : 0; }
 
+/* The runtime goes by the largest frame, and not by the screen. */
 static Header gif_header(Infer *c, Span file) {
   enum { EXTENSION = 0x21, FRAME = 0x2C, TRAILER = 0x3B };
   Header header = {.format = GIF, .channels = 3};
@@ -71,9 +72,6 @@ static Header gif_header(Infer *c, Span file) {
     at += kind == FRAME ? 11 + color_table_size(byte_at(c, file, at + 9)) : 2;
     while (byte_at(c, file, at)) at += 1 + byte_at(c, file, at);
   }
-  /* Decoders differ over frames that do not fill the screen. */
-  supported(c, header.width == number_at(c, file, 6, 2, LITTLE) &&
-                   header.height == number_at(c, file, 8, 2, LITTLE));
   return header;
 }
 

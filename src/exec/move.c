@@ -245,6 +245,19 @@ static void band_part(Infer *c) {
   }
 }
 
+/* Only the main diagonal of square matrices, as tf.eye and tf.linalg.diag make. */
+static void diagonal(Infer *c) {
+  const Array *x = operand_at_least(c, 0, 1);
+  Array *y = result_as_inferred(c, 0);
+  int64_t size = x->dims[x->rank - 1];
+  supported(c, y->rank == x->rank + 1 && y->dims[x->rank] == size && starts_with_dims(y, x));
+  if (in_count(c) > 1) {
+    supported(c, operand(c, 1)->count == 1 && operand_int(c, 1) == 0);
+    fill_elements(c, y, operand(c, 4));
+  }
+  for (int64_t i = 0; i < x->count; i++) copy_elements(c, y, i * size + i % size, x, i, 1);
+}
+
 static const Kernel kernels[] = {
     {OP_Reshape, .run = reshape},
     {OP_ExpandDims, .run = reshape},
@@ -271,6 +284,9 @@ static const Kernel kernels[] = {
     {OP_StridedSliceGrad, .run = strided_update},
     {OP_TensorStridedSliceUpdate, .run = strided_update},
     {OP_MatrixBandPart, .run = band_part},
+    {OP_MatrixDiag, .run = diagonal},
+    {OP_MatrixDiagV2, .run = diagonal},
+    {OP_MatrixDiagV3, .run = diagonal},
 };
 
 const KernelFamily move_kernels = {kernels, COUNT_OF(kernels)};

@@ -55,7 +55,7 @@ size_t array_element_size(DType dtype) {
   if (holds_ints(dtype)) return sizeof(int64_t);
   if (dtype_is_floating(dtype)) return sizeof(double);
   if (dtype_is_complex(dtype)) return 2 * sizeof(double);
-  return dtype_base(dtype) == DT_STRING ? sizeof(Span) : 0;
+  return dtype_base(dtype) == DT_STRING || dtype_base(dtype) == DT_VARIANT ? sizeof(Span) : 0;
 }
 
 bool count_elements(const int64_t *dims, int rank, int64_t *count) {
@@ -182,7 +182,7 @@ static bool read_strings(const Constant *constant, Span *strings) {
 
 const Array *constant_array(Job *job, const Constant *constant) {
   DType dtype = dtype_base(constant->dtype);
-  if (!array_element_size(dtype)) return NULL;
+  if (!array_element_size(dtype) || dtype == DT_VARIANT) return NULL;
   void *storage = job_alloc(job, (size_t)constant->count, array_element_size(dtype));
   if (holds_ints(dtype))
     constant_ints(constant, storage);

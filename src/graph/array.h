@@ -25,7 +25,7 @@ typedef struct Array {
   union {
     int64_t *ints; /* Integral and quantized types. A uint64 keeps its bits. */
     double *reals; /* Floating types, rounded to the dtype. Complex ones take two each. */
-    Span *strings;
+    Span *strings; /* Also variants that kernels made, each over what it holds. */
   };
   double *errors; /* Of computed floats: how far each may lie from the runtime's. Or NULL. */
 } Array;

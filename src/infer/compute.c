@@ -1,5 +1,6 @@
 #include "infer/compute.h"
 
+#include "infer/assembly.h"
 #include "infer/feeds.h"
 #include "infer/rule.h"
 #include "infer/step.h"
@@ -96,11 +97,15 @@ static const Array *array_of_values(Infer *c, const Tensor *tensor) {
   return array;
 }
 
-static Reason decode_constant(Infer *c, Tensor *tensor, const Constant *constant) {
+static bool afford_elements(Infer *c, DType dtype, int64_t count) {
   int64_t bytes;
-  if (__builtin_mul_overflow(constant->count, array_element_size(constant->dtype), &bytes))
-    bytes = INT64_MAX;
-  if (!afford(c, constant->count, bytes)) return REASON_BUDGET;
+  return afford(
+      c, count,
+      __builtin_mul_overflow(count, array_element_size(dtype), &bytes) ? INT64_MAX : bytes);
+}
+
+static Reason decode_constant(Infer *c, Tensor *tensor, const Constant *constant) {
+  if (!afford_elements(c, constant->dtype, constant->count)) return REASON_BUDGET;
   tensor->array = constant_array(c->job, constant);
   return tensor->array ? 0 : REASON_NO_KERNEL;
 }
@@ -113,7 +118,7 @@ static bool settle(Infer *c, Tensor *tensor) {
   if (tensor->is_shape_vector || tensor->array) return true;
   tensor->array = array_of_values(c, tensor);
   if (tensor->array || tensor->obstacle) return true;
-  if (tensor->source) return false;
+  if (tensor->source || assembly_pieces(c, tensor).count) return false;
 
   const Step *step = tensor->step;
   Constant constant;
@@ -207,6 +212,46 @@ static Reason known_obstacle(Infer *c, const Step *step, bool needs_carried) {
   return 0;
 }
 
+static const Array *piece_array(const Content *piece) {
+  return piece->tensor ? piece->tensor->array : piece->array;
+}
+
+/* The pieces are known to fit. */
+static void assemble_errors(Infer *c, Contents pieces, Array *array) {
+  int64_t at = 0;
+  for (const Content *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+    const Array *from = piece_array(piece);
+    if (!from || !from->count) continue;
+    bool is_row = piece->tensor && piece->row != WHOLE_TENSOR;
+    int64_t count = is_row ? from->count / from->dims[0] : from->count;
+    if (from->errors && !array->errors) array->errors = NEW(c->job, double, array->count);
+    for (int64_t i = 0; from->errors && i < count; i++)
+      array->errors[at + i] = from->errors[(is_row ? piece->row * count : 0) + i];
+    at += count;
+  }
+}
+
+static Reason assemble(Infer *c, Tensor *tensor, Contents pieces) {
+  Array *array = hollow_array(c, tensor->dtype, tensor->shape);
+  if (!array) return REASON_DATA;
+  if (!afford_elements(c, array->dtype, array->count)) return REASON_BUDGET;
+  if (!assembly_fill(c, pieces, array)) return REASON_NO_KERNEL;
+  assemble_errors(c, pieces, array);
+  tensor->array = array;
+  return 0;
+}
+
+static Tensor *advance_assembly(Infer *c, Pending *pending, Contents pieces) {
+  Reason obstacle = 0;
+  for (; !obstacle && pending->next_input < pieces.count; pending->next_input++) {
+    Tensor *piece = pieces.items[pending->next_input].tensor;
+    if (piece && !settle(c, piece)) return piece;
+    if (piece && !has_array(piece)) obstacle = piece->obstacle;
+  }
+  pending->tensor->obstacle = (uint8_t)(obstacle ? obstacle : assemble(c, pending->tensor, pieces));
+  return NULL;
+}
+
 /* Settles the pending tensor, or returns the tensor that it waits for. */
 static Tensor *advance(Infer *c, Pending *pending) {
   Tensor *tensor = pending->tensor, *source = tensor->source;
@@ -216,6 +261,9 @@ static Tensor *advance(Infer *c, Pending *pending) {
     tensor->obstacle = tensor->array ? 0 : source->obstacle;
     return NULL;
   }
+
+  Contents pieces = assembly_pieces(c, tensor);
+  if (pieces.count) return advance_assembly(c, pending, pieces);
 
   Step *step = tensor->step;
   Reason obstacle = pending->next_input ? 0 : known_obstacle(c, step, pending->needs_carried);
@@ -326,5 +374,3 @@ void compute_shapes(Infer *c) {
       take_shape(c, port, c->compute->results.items[port]);
   }
 }
-
-void compute_apply_recorded_run(Infer *c) { (void)c; }

@@ -17,9 +17,6 @@ const Array *compute_array(Infer *c, Tensor *tensor);
  * stands in the way of its kernel. It may run the kernel and set the shapes. */
 void compute_shapes(Infer *c);
 
-/* Called after the rule of the step in hand, while the request has a recorded run. */
-void compute_apply_recorded_run(Infer *c);
-
 /* Whether the input belongs to one of the kernel's `carried` arguments. */
 bool kernel_carries(const Kernel *kernel, const Node *node, int input);
 

@@ -3,6 +3,7 @@
 #include "infer/compute.h"
 #include "infer/hints.h"
 #include "infer/interface.h"
+#include "infer/recorded.h"
 #include "infer/scope.h"
 #include "infer/state.h"
 #include "infer/step.h"
@@ -42,6 +43,7 @@ static Infer *run(Job *job, Algebra *algebra, const Program *program, const Requ
       .job = job, .algebra = algebra, .program = program, .request = request, .dynamic = dynamic};
   interface_bind(c);
   compute_begin(c);
+  recorded_read(c);
 
   c->no_facts = facts_mark(c->algebra);
   do {

@@ -158,9 +158,10 @@ struct Infer {
   NameMap symbol_names; /* Each to an index into `name_suffixes`: the last one tried after it. */
   VECTOR(uint32_t) name_suffixes;
   struct SourceLines *source_lines;
-  struct Flow *flow;       /* Of scope.h. */
-  struct State *state;     /* Of state.h. */
-  struct Compute *compute; /* Of compute.h. */
+  struct Flow *flow;         /* Of scope.h. */
+  struct State *state;       /* Of state.h. */
+  struct Compute *compute;   /* Of compute.h. */
+  struct Recorded *recorded; /* Of recorded.h; NULL without a recorded run. */
 
   /* The step in hand. */
   Step *step;

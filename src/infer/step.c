@@ -5,6 +5,7 @@
 #include "infer/feeds.h"
 #include "infer/hints.h"
 #include "infer/pattern.h"
+#include "infer/recorded.h"
 #include "infer/rule.h"
 #include "infer/scope.h"
 #include "infer/state.h"
@@ -230,7 +231,7 @@ static void infer_outputs(Infer *c, void (*shape)(Infer *c, void *context), void
     apply_rule(c);
   if (!is_unknown && (c->rule->unknowable || loses_resource(c))) escape_inputs(c);
   if (node->has_shape_hints || c->hints.count) hints_apply(c, is_unknown || c->rule->unknowable);
-  if (c->request->recorded_run.size && c->dynamic) compute_apply_recorded_run(c);
+  if (c->recorded) recorded_apply(c);
   finish_outputs(c);
 }
 

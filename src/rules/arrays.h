@@ -13,6 +13,7 @@ void einsum(Infer *c);
 void transpose(Infer *c);
 void reshape(Infer *c);
 void pad(Infer *c);
+void reduce_axes(Infer *c);
 void concat_inputs(Infer *c, int first, int count, int axis_input);
 
 /* `axis` and `batch_dims` may count from the end. */

@@ -41,13 +41,16 @@ static void out_vectors(Infer *c, int argument, Dim length) {
   for (int i = 0; i < ports.count; i++) out_vector(c, ports.first + i, length);
 }
 
-/* One example alone has no rows, and its splits are empty. */
+/* One example alone has no rows. Its splits are then empty, or of a SequenceExample a scalar. */
 static void out_ragged_features(Infer *c, int argument, Shape batch) {
   out_vectors(c, argument, DIM_UNKNOWN);
-  out_vectors(c, argument + 1,
-              batch.rank == 1   ? dim_add(c, batch.dims[0], 1)
-              : batch.rank == 0 ? 0
-                                : DIM_UNKNOWN);
+  Ports splits = out_ports(c, argument + 1);
+  if (batch.rank == 1)
+    out_vectors(c, argument + 1, dim_add(c, batch.dims[0], 1));
+  else if (rule_op(c) == OP_ParseExampleV2)
+    out_vectors(c, argument + 1, batch.rank == 0 ? 0 : DIM_UNKNOWN);
+  else
+    for (int i = 0; i < splits.count && batch.rank == 0; i++) out_scalar(c, splits.first + i);
 }
 
 static void parse_examples(Infer *c) {

@@ -84,7 +84,7 @@ static void reduce_some_axes(Infer *c, Shape input) {
   }
 }
 
-static void reduce(Infer *c) {
+void reduce_axes(Infer *c) {
   Shape input = in_shape(c, 0);
   bool keep = attr_bool(c, ATTR_keep_dims);
   Dim count = in_element_count(c, 1);
@@ -110,7 +110,7 @@ static void reduce(Infer *c) {
 
 /* The product of a shape's sizes is known even where its rank is not. */
 static void product(Infer *c) {
-  reduce(c);
+  reduce_axes(c);
   const Tensor *input = in_tensor(c, 0);
   if (!input->is_shape_vector || out_tensor(c, 0)->values || in_element_count(c, 1) != 1) return;
   Dim count = shape_element_count(c, in_as_shape(c, 0));
@@ -154,14 +154,14 @@ static void scan(Infer *c) {
 }
 
 static const Rule rules[] = {
-    {OP_Sum, .shape = reduce, .fold = dim_add},
+    {OP_Sum, .shape = reduce_axes, .fold = dim_add},
     {OP_Prod, .shape = product, .fold = dim_mul},
-    {OP_Max, .shape = reduce, .fold = dim_max},
-    {OP_Min, .shape = reduce, .fold = dim_min},
-    {OP_All, .shape = reduce, .fold = dim_min},
-    {OP_Any, .shape = reduce, .fold = dim_max},
-    {OP_Mean, .shape = reduce},
-    {OP_EuclideanNorm, .shape = reduce},
+    {OP_Max, .shape = reduce_axes, .fold = dim_max},
+    {OP_Min, .shape = reduce_axes, .fold = dim_min},
+    {OP_All, .shape = reduce_axes, .fold = dim_min},
+    {OP_Any, .shape = reduce_axes, .fold = dim_max},
+    {OP_Mean, .shape = reduce_axes},
+    {OP_EuclideanNorm, .shape = reduce_axes},
     {OP_ArgMax, .shape = arg_extreme},
     {OP_ArgMin, .shape = arg_extreme},
     {OP_Cumsum, .shape = scan, .fold = dim_add},

@@ -1,4 +1,5 @@
 /* Ops on strings and their characters. */
+#include "rules/arrays.h"
 #include "rules/axes.h"
 #include "rules/sparse.h"
 
@@ -17,9 +18,6 @@ static void join(Infer *c) {
     if (in_rank(c, i) == RANK_UNKNOWN) shape = shape_broadcast(c, shape, in_shape(c, i));
   out_shape(c, 0, shape);
 }
-
-/* It takes its axes and keep_dims as any reduction does. */
-static void reduce_join(Infer *c) { c->program->catalog->rules[OP_Mean]->shape(c); }
 
 static void split(Infer *c) {
   Dim rows = in_dims(c, 0, 1)[0];
@@ -62,7 +60,7 @@ static const Rule rules[] = {
     {OP_StringFormat, .shape = scalar_outputs},
     {OP_Substr, .shape = substring},
     {OP_StringJoin, .shape = join},
-    {OP_ReduceJoin, .shape = reduce_join},
+    {OP_ReduceJoin, .shape = reduce_axes},
     {OP_UnsortedSegmentJoin, .shape = join_segments},
     {OP_StringSplit, .shape = split},
     {OP_StringSplitV2, .shape = split},
