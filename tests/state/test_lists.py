@@ -157,3 +157,13 @@ def test_a_hole_that_a_scatter_grows_is_an_empty_vector(server):
     ]
     answer = infer(server, g)
     assert [answer[item] for item in items] == ["float32[...]", "float32[3]"]
+
+
+def test_values_are_computed_through_a_list(server):
+    g = Graph()
+    rows = g.TensorListFromTensor(g.input("x", "float32[?, 3]"), -1)
+    row = g.TensorListGetItem(rows, 1, -1, **FLOATS)
+    stacked = g.TensorListStack(g.TensorListPushBack(rows, row), -1, **FLOATS)
+    found = [g.Where(g.Greater(tensor, 0.0)) for tensor in (row, stacked)]
+    answer = infer(server, g, {"x": [[1.0, 0.0, 0.0], [1.0, 0.0, 1.0]]}, dynamic=True)
+    assert [answer[tensor] for tensor in found] == ["int64[2, 1]", "int64[5, 2]"]
