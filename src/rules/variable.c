@@ -80,11 +80,20 @@ static void out_reference(Infer *c, Shape shape) {
   out_tensor(c, 0)->handle = in_handle(c, 0);
 }
 
+/* A variable keeps its declared shape, so that is the shape of what a checkpoint gives it. */
+static void expect_restored_shape(Infer *c, Shape declared) {
+  const Tensor *value = in_tensor(c, 1), *origin = value->source ? value->source : value;
+  if (origin->step->node->op->id == OP_RestoreV2 && in_rank(c, 1) == RANK_UNKNOWN &&
+      shape_is_constant(declared))
+    shape_unify(c, in_shape(c, 1), declared);
+}
+
 static void assign_resource(Infer *c) {
   const Resource *resource = handle_resource(in_handle(c, 0), CELL_VARIABLE);
   DType declared = resource ? resource->cell->declared.items->dtype : DT_INVALID;
   require(c, !declared || declared == attr_dtype(c, ATTR_dtype), "the variable is %s, not %s",
           dtype_name(declared), dtype_name(attr_dtype(c, ATTR_dtype)));
+  if (declared) expect_restored_shape(c, resource->cell->declared.items->shape);
   variable_assign(c, 0, content_of(c, in_tensor(c, 1)), false);
 }
 

@@ -286,3 +286,11 @@ def test_weights_are_not_copied(tmp_path):
     done = program.run("infer", tmp_path, "--max-memory-bytes", "2M")
     assert done.returncode == 0, done.stderr
     assert "[8388608]" in done.stdout
+
+
+def test_a_restored_tensor_has_its_variables_shape(server):
+    g = Graph()
+    restored = g.RestoreV2("prefix", ["v"], [""], dtypes=["float32"], name="restored")
+    g.AssignVariableOp(g.variable("v", "float32[2, 3]"), g.Identity(restored))
+    assert infer(server, g)["restored"] == "float32[2, 3]"
+    assert infer(server, g, fetches=["restored"])["restored"] == "float32[...]"
