@@ -1,6 +1,7 @@
 /* Elementwise ops of two or more tensors. */
 #include "exec/layout.h"
 #include "exec/numbers.h"
+#include "exec/text.h"
 
 typedef enum {
   ADD,
@@ -139,8 +140,21 @@ static Array *combine(Infer *c, Operation operation, const Array *a, const Array
   return y;
 }
 
+static Array *concatenate(Infer *c) {
+  const Array *x[] = {operand(c, 0), operand(c, 1)};
+  Array *y = align(c, DT_STRING, x, 2);
+  Buffer text = {.job = c->job};
+  for (int64_t i = 0; i < y->count; i++) {
+    for (int k = 0; k < 2; k++) text_append(c, &text, x[k]->strings[i % x[k]->count]);
+    y->strings[i] = text_take(c, &text);
+  }
+  return y;
+}
+
 static void arithmetic(Infer *c) {
-  result_set(c, 0, combine(c, (Operation)kernel_variant(c), operand(c, 0), operand(c, 1)));
+  Operation operation = (Operation)kernel_variant(c);
+  bool joins = operation == ADD && operand(c, 0)->dtype == DT_STRING;
+  result_set(c, 0, joins ? concatenate(c) : combine(c, operation, operand(c, 0), operand(c, 1)));
 }
 
 static void bias_add(Infer *c) {

@@ -162,14 +162,19 @@ static void dynamic_stitch(Infer *c) {
   Extent extent = {1, {length}};
   extent_add_axes(c, &extent, first, 1, first->rank);
   Array *y = result_for(c, 0, first, extent.rank, extent.dims);
-  int64_t run = row_size(y);
+  int64_t run = row_size(y), unset = length;
+  bool *is_set = array_is_hollow(y) ? NULL : WORKSPACE(c, bool, length);
   for (int k = 0; k < count; k++) {
     const Array *indices = operand(c, k), *rows = as_rows(c, operand(c, count + k), indices);
     require(c, row_size(rows) == run, "the slices' shapes differ");
     if (!array_is_hollow(y) && !array_is_hollow(rows)) compute_spend(c, rows->count, 0);
-    for (int64_t i = 0; i < indices->count; i++)
+    for (int64_t i = 0; is_set && i < indices->count; i++) {
       copy_elements(c, y, indices->ints[i] * run, rows, i * run, run);
+      unset -= !is_set[indices->ints[i]];
+      is_set[indices->ints[i]] = true;
+    }
   }
+  if (unset) y->ints = NULL; /* The runtime leaves such rows as it finds them. */
 }
 
 static const Kernel kernels[] = {

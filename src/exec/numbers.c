@@ -1,7 +1,5 @@
 #include "exec/numbers.h"
 
-#include <float.h>
-
 double dtype_epsilon(DType dtype) {
   switch (dtype) {
     case DT_HALF: return 0x1p-10;

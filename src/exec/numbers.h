@@ -6,6 +6,7 @@
 #ifndef SHAPED_EXEC_NUMBERS_H
 #define SHAPED_EXEC_NUMBERS_H
 
+#include <float.h>
 #include <math.h>
 
 #include "exec/kernel.h"
@@ -27,7 +28,11 @@ double round_to(DType dtype, double value);
 static inline Real real_at(const Array *array, int64_t i) {
   if (array->dtype == DT_UINT64) return (Real){(double)(uint64_t)array->ints[i], 0};
   if (!dtype_is_floating(array->dtype)) return (Real){(double)array->ints[i], 0};
-  return (Real){array->reals[i], array->errors ? array->errors[i] : 0};
+  double value = array->reals[i], least = array->dtype == DT_DOUBLE ? DBL_MIN : FLT_MIN;
+  /* Some of the runtime's kernels read a subnormal number as 0. */
+  if (value != 0 && fabs(value) < least)
+    return (Real){value, least + (array->errors ? array->errors[i] : 0)};
+  return (Real){value, array->errors ? array->errors[i] : 0};
 }
 
 /* Rounds it to the array's floating type. */

@@ -190,7 +190,7 @@ static void join_segments(Infer *c) {
   for (int64_t i = 0, run = row_size(y); i < x->count; i++) {
     require_index(c, ids->ints[i / run], y->dims[0]);
     int64_t at = ids->ints[i / run] * run + i % run;
-    if (texts[at].job) text_append(c, &texts[at], attr_string(c, ATTR_separator));
+    if (texts[at].size) text_append(c, &texts[at], attr_string(c, ATTR_separator));
     texts[at].job = c->job;
     text_append(c, &texts[at], x->strings[i]);
     y->strings[at] = buffer_span(&texts[at]);

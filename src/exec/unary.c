@@ -58,12 +58,20 @@ static bool has_absolute_error(OpId op) {
   return op == OP_Elu || op == OP_Selu || op == OP_Sin || op == OP_Cos || op == OP_Erfc;
 }
 
+/* Whether the two ends of `x`'s error tell nothing of the values between them. */
+static bool may_turn(OpId op, Real x) {
+  if (op == OP_Inv || op == OP_Reciprocal) return x.error >= fabs(x.value);
+  if (op == OP_Tan) return x.error >= fabs(cos(x.value));
+  return (op == OP_Sin || op == OP_Cos) && x.error > 1;
+}
+
 static Real on_real(Infer *c, DType dtype, Real x) {
   Real y = {on_float(c, x.value), 0};
   for (int side = -1; x.error && side <= 1; side += 2) {
     double moved = on_float(c, x.value + side * x.error);
     y.error = isnan(moved - y.value) ? INFINITY : fmax(y.error, fabs(moved - y.value));
   }
+  if (x.error && may_turn(rule_op(c), x)) y.error = INFINITY;
   if (kernel_variant(c) == APPROXIMATE && !is_special_point(c, x.value, y.value))
     y.error += approximation_error(dtype, fabs(y.value) + has_absolute_error(rule_op(c)));
   return y;
@@ -194,8 +202,8 @@ static const Kernel kernels[] = {
     {OP_Invert, .run = unary},
     {OP_LogicalNot, .run = unary},
     {OP_PopulationCount, .run = unary},
-    {OP_Inv, .run = unary},
-    {OP_Reciprocal, .run = unary},
+    {OP_Inv, .run = unary, .variant = APPROXIMATE},
+    {OP_Reciprocal, .run = unary, .variant = APPROXIMATE},
     {OP_Sqrt, .run = unary, .variant = APPROXIMATE},
     {OP_Rsqrt, .run = unary, .variant = APPROXIMATE},
     {OP_Exp, .run = unary, .variant = APPROXIMATE},

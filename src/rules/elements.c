@@ -31,6 +31,9 @@ Elements in_followed(Infer *c, int input) {
     if (count < 0 || count > MAX_UNTRACKED) return NO_ELEMENTS;
     static const Dim none[1];
     if (count == 0) return (Elements){none, 0, 1};
+    /* The step's own kernel can do this work later, if a shape turns out to need it. */
+    if (out_count(c) && !out_tensor(c, 0)->obstacle && !tensor_original(tensor)->array)
+      return NO_ELEMENTS;
   }
   Elements elements = {.width = 1};
   elements.dims = tensor_values(c, tensor, &elements.count);
