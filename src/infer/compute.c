@@ -12,6 +12,9 @@ enum {
   DYNAMIC_WORK_PER_BYTE = 8,
 };
 
+/* Past this, arithmetic on the sizes of a hollow operand could overflow. */
+#define MAX_OPERAND_ELEMENTS (INT64_C(1) << 48)
+
 /* A tensor that waits for its step's inputs. */
 typedef struct {
   Tensor *tensor;
@@ -135,7 +138,7 @@ static void admit_operand(Infer *c, const Array *array) {
   for (int axis = 0; array->count == 0 && axis < array->rank; axis++)
     if (array->dims[axis] && __builtin_mul_overflow(places, array->dims[axis], &places))
       compute_spend(c, INT64_MAX, 0);
-  compute_spend(c, places, 0);
+  compute_spend(c, array->count > MAX_OPERAND_ELEMENTS ? INT64_MAX : places, 0);
   PUSH(c->job, c->compute->operands, array);
 }
 
@@ -306,7 +309,7 @@ static void warn_of_budget(Infer *c) {
 const Array *compute_array(Infer *c, Tensor *tensor) {
   demand(c, tensor);
   warn_of_budget(c);
-  if (has_array(tensor)) return tensor->array;
+  if (has_array(tensor)) return tensor->array->errors ? NULL : tensor->array;
   if (!tensor->values) return NULL;
   /* The facts may decide its elements for now, so this array is not kept. */
   Tensor resolved = *tensor;

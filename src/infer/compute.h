@@ -10,7 +10,8 @@
 /* Called once, before any step. */
 void compute_begin(Infer *c);
 
-/* NULL if they cannot be had, and then the tensor's `obstacle` says why. */
+/* NULL if they cannot be had, and then the tensor's `obstacle` says why. Also NULL for floats
+ * that may differ from the runtime's, which only kernels know how to use. */
 const Array *compute_array(Infer *c, Tensor *tensor);
 
 /* Called after the rule of the step in hand, if some output's shape is not constant and nothing
