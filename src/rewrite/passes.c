@@ -229,6 +229,7 @@ static void make_identity(Work *w, uint32_t index, bool keeps_target, const char
   Node *node = &w->nodes[index];
   node->op = &registered_ops[OP_Identity];
   node->input_count = 1;
+  node->dtypes = NULL;
   node->control_count = w->edits[index].added_controls = keeps_target;
   w->edits[index].is_identity = true;
   decide(w->pass, ACTION_MADE_IDENTITY, index, "it changes nothing, but %s", why);
