@@ -9,6 +9,8 @@ typedef struct {
   const Array *values;
 } Ragged;
 
+_Static_assert(sizeof(Ragged) != sizeof(Array), "variants are told apart by their sizes");
+
 static int64_t rows_at(Ragged x, int level) {
   return level < x.ragged_rank ? x.splits[level]->count - 1 : x.values->dims[0];
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 static int take(Infer *c, Span *rest) {
   supported(c, rest->size && (unsigned char)rest->data[0] < OTHERS);
-  int byte = rest->data[0];
+  int byte = (unsigned char)rest->data[0];
   *rest = span_after(*rest, 1);
   return byte;
 }

@@ -385,7 +385,9 @@ def evaluated(tensor):
 @case
 def serialized(d):
     stored = tf.stack([tf.io.serialize_sparse(d.sparse(d.shape(2))) for _ in range(2)])
+    packed = tf.stack([tf.io.serialize_sparse(d.sparse(d.shape(2)), tf.variant) for _ in range(2)])
     return [
+        raw.DeserializeSparse(serialized_sparse=packed, dtype=tf.float32),
         tf.io.parse_tensor(evaluated(tf.io.serialize_tensor(d.words(d.shape(2)))), tf.string),
         tf.io.deserialize_many_sparse(evaluated(stored), tf.float32),
         raw.DeserializeSparse(serialized_sparse=evaluated(stored[0]), dtype=tf.float32),
