@@ -81,7 +81,7 @@ int64_t cli_timeout(Cli *cli) {
   if (!text) return 0;
   char *end;
   double seconds = strtod(text, &end);
-  if ((*end && strcmp(end, "s")) || !(seconds > 0 && seconds < 1e9))
+  if ((*end && strcmp(end, "s") != 0) || !(seconds > 0 && seconds < 1e9))
     cli_usage_error(cli, "--timeout needs a positive number of seconds, not '%s'", text);
   return seconds < 0.001 ? 1 : (int64_t)(seconds * 1000);
 }

@@ -93,7 +93,7 @@ void add_feeds_and_hints(Cli *cli, Shaped__V1__InferRequest *request) {
   for (size_t i = 0; i < cli->arguments.count; i++) {
     const char *option = cli->arguments.items[i].option->name;
     bool is_hint = !strcmp(option, "hint"), is_value = !strcmp(option, "value");
-    if (!is_hint && !is_value && strcmp(option, "feed")) continue;
+    if (!is_hint && !is_value && strcmp(option, "feed") != 0) continue;
 
     Shaped__V1__Feed *feed = NEW_MESSAGE(cli, shaped__v1__feed);
     char *text;

@@ -10,7 +10,7 @@ void append_tensor_value(Buffer *text, const char *prefix, const Shaped__V1__Ten
 /* A JSON scalar or nested list. With DT_INVALID, the dtype is that which tf.constant would choose.
  * `what` starts an error's message. */
 Shaped__V1__Tensor *tensor_from_literal(Cli *cli, const char *what, Shaped__V1__DataType dtype,
-                                        const char *literal);
+                                        const char *text);
 
 Shaped__V1__Tensor *tensor_from_npy(Cli *cli, const char *path);
 

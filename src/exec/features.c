@@ -25,12 +25,13 @@ static void read_entries(Infer *c, FeatureMaps *maps, NameMap *keys, Span messag
   finish(c, &reader);
 }
 
-FeatureMaps feature_maps_read(Infer *c, const Array *examples, uint32_t number) {
+FeatureMaps feature_maps_read(Infer *c, const Array *examples, uint32_t field_number) {
   FeatureMaps maps = {.count = examples->count, .keys = WORKSPACE(c, NameMap, examples->count)};
   for (int64_t i = 0; i < examples->count; i++) {
     Reader reader = reader_of(string_at(c, examples, i));
     for (Field field; reader_next(&reader, &field);)
-      if (field.tag == BYTES_FIELD(number)) read_entries(c, &maps, &maps.keys[i], field.bytes);
+      if (field.tag == BYTES_FIELD(field_number))
+        read_entries(c, &maps, &maps.keys[i], field.bytes);
     finish(c, &reader);
   }
   return maps;

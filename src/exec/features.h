@@ -13,7 +13,7 @@ typedef struct {
 
 enum { FEATURES_FIELD = 1, FEATURE_LISTS_FIELD = 2 };
 
-FeatureMaps feature_maps_read(Infer *c, const Array *examples, uint32_t number);
+FeatureMaps feature_maps_read(Infer *c, const Array *examples, uint32_t field_number);
 
 /* One key's values in every example. A feature has one step, and a feature list any number. */
 typedef struct {

@@ -61,7 +61,7 @@ def main() -> None:
     toy_names = {*dir(toys), "None"} - {*dir(tf.raw_ops)}
     ops = [op for op in ops if op.name.replace(">", "_") not in toy_names]
     print(HEADER.format(version=tf.__version__))
-    for op in sorted(ops, key=lambda op: op.name):
+    for op in sorted(ops, key=lambda op: str(op.name)):
         flags = {"public": hasattr(tf.raw_ops, op.name), "stateful": op.is_stateful}
         columns = [
             op.name,

@@ -4,7 +4,7 @@
 
 #include "infer/inference.h"
 
-/* Calls the function in the attr `id` with `count` inputs from `first` on, and gives its results. */
+/* Calls the function in the attr `id` with `count` inputs from `first` on; gives its results. */
 void call_function(Infer *c, AttrId id, int first, int count);
 
 /* BatchFunction, whose body sees this request's rows among those of others. */

@@ -407,9 +407,9 @@ static bool comes_back_as_it_was(const Invariant *loop, const Variable *variable
          !variable->initial->handle;
 }
 
-void closed_form_give(Invariant *loop, int index, Tensor *out) {
+void closed_form_give(Invariant *loop, int variable_index, Tensor *out) {
   Infer *c = loop->c;
-  const Variable *variable = &loop->variables.items[index];
+  const Variable *variable = &loop->variables.items[variable_index];
   c->reason = loop->reason;
   if (comes_back_as_it_was(loop, variable)) {
     tensor_forward(out, variable->initial);

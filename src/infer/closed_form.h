@@ -8,6 +8,6 @@
 void closed_form_solve(Invariant *loop);
 
 /* Sets `out`, an output of the step in hand. */
-void closed_form_give(Invariant *loop, int variable, Tensor *out);
+void closed_form_give(Invariant *loop, int variable_index, Tensor *out);
 
 #endif

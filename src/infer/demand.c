@@ -12,7 +12,7 @@ typedef struct Demands {
   int depth;
 } Demands;
 
-/* Marks the ancestors of needed nodes, last node first. Only a v1 loop takes more than one sweep. */
+/* Marks the ancestors of needed nodes, last node first. Only a v1 loop takes several sweeps. */
 typedef struct {
   Infer *c;
   const Body *body;

@@ -40,22 +40,22 @@ static Holding strongest_input(const Walk *walk, uint32_t merge) {
   return holding;
 }
 
-void guard_open(Walk *walk, uint32_t id, uint32_t at) {
+void guard_open(Walk *walk, uint32_t guard_id, uint32_t at) {
   static const Timing timings[] = {RUNS_NEVER, RUNS_MAYBE, RUNS_ONCE};
-  const Guard *guard = &walk->plan->guards.items[id];
-  GuardState *state = &walk->guards[id];
-  if (guard->kind == GUARD_BOTH) set_holding(walk, id, walk->guards[guard->other].holding);
-  if (guard->kind == GUARD_ANY) set_holding(walk, id, strongest_input(walk, guard->other));
-  if (guard->kind == GUARD_UNKNOWN) set_holding(walk, id, MAY_HOLD);
+  const Guard *guard = &walk->plan->guards.items[guard_id];
+  GuardState *state = &walk->guards[guard_id];
+  if (guard->kind == GUARD_BOTH) set_holding(walk, guard_id, walk->guards[guard->other].holding);
+  if (guard->kind == GUARD_ANY) set_holding(walk, guard_id, strongest_input(walk, guard->other));
+  if (guard->kind == GUARD_UNKNOWN) set_holding(walk, guard_id, MAY_HOLD);
 
   state->opened_at = at;
   state->aside = aside_enter(walk->c, timings[state->locally]);
   if (guard->kind == GUARD_ARM && state->locally == MAY_HOLD)
     aside_runs_if(walk->c, state->aside,
-                  choice_truth(walk->c, &state->choice, (int)(id - guard->first_arm)));
+                  choice_truth(walk->c, &state->choice, (int)(guard_id - guard->first_arm)));
   if (guard->kind == GUARD_ARM && state->locally != NEVER_HOLDS &&
       walk->plan->frames.items[guard->frame].is_anchored)
-    choice_assume(walk->c, &state->choice, (int)(id - guard->first_arm));
+    choice_assume(walk->c, &state->choice, (int)(guard_id - guard->first_arm));
 }
 
 void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end) {
@@ -77,17 +77,17 @@ static void learn_from_arm(Walk *walk, uint32_t id) {
   }
 }
 
-void guard_close(Walk *walk, uint32_t id, uint32_t at) {
+void guard_close(Walk *walk, uint32_t guard_id, uint32_t at) {
   Infer *c = walk->c;
-  bool is_arm = walk->plan->guards.items[id].kind == GUARD_ARM;
-  GuardState *state = &walk->guards[id];
+  bool is_arm = walk->plan->guards.items[guard_id].kind == GUARD_ARM;
+  GuardState *state = &walk->guards[guard_id];
   if (state->locally == ALWAYS_HOLDS) {
     aside_merge(c, state->aside);
     return;
   }
   if (aside_has_facts(c, state->aside)) {
     walk_resolve(walk, state->opened_at, at);
-    if (is_arm) learn_from_arm(walk, id);
+    if (is_arm) learn_from_arm(walk, guard_id);
   }
   if (is_arm) state->has_failed |= aside_has_failed(c, state->aside);
   aside_leave(c, state->aside);

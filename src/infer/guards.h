@@ -36,8 +36,8 @@ typedef struct Walk {
 void guards_decide(Walk *walk, const Step *step, uint32_t first_arm);
 
 /* `at` is the index of the action. */
-void guard_open(Walk *walk, uint32_t guard, uint32_t at);
-void guard_close(Walk *walk, uint32_t guard, uint32_t at);
+void guard_open(Walk *walk, uint32_t guard_id, uint32_t at);
+void guard_close(Walk *walk, uint32_t guard_id, uint32_t at);
 
 /* Resolves the steps of these actions. */
 void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end);

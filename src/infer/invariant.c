@@ -165,9 +165,9 @@ static const Dim *current_dims(Invariant *loop, uint32_t first, int count, const
   return dims;
 }
 
-void invariant_set(Invariant *loop, int index, Tensor *argument) {
+void invariant_set(Invariant *loop, int variable_index, Tensor *argument) {
   Infer *c = loop->c;
-  Variable *variable = &loop->variables.items[index];
+  Variable *variable = &loop->variables.items[variable_index];
   variable->argument = argument;
   c->reason = loop->has_given_up ? REASON_BUDGET : REASON_LOOP;
   if (variable->is_untouched) {
@@ -258,8 +258,8 @@ static void observe_handle(Invariant *loop, Variable *variable, const Handle *ha
       handle_widen(c, carried, variable->result_handle, loop->first_symbol) == carried;
 }
 
-void invariant_observe(Invariant *loop, int index, Tensor *result) {
-  Variable *variable = &loop->variables.items[index];
+void invariant_observe(Invariant *loop, int variable_index, Tensor *result) {
+  Variable *variable = &loop->variables.items[variable_index];
   variable->result = result;
   if (variable->is_untouched) return;
   observe_shape(loop, variable, shape_resolve(loop->c, result->shape));

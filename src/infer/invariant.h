@@ -37,7 +37,7 @@ typedef struct {
   Shape declared; /* Unknown if there is none. */
   Shape refuting; /* With `is_refuted`, what showed `declared` to be false. */
   bool is_refuted;
-  bool is_untouched; /* The graph's edges show that the body passes it on as it is. */
+  bool is_untouched;         /* The graph's edges show that the body passes it on as it is. */
   Tensor *argument, *result; /* In the last trial. `result` is NULL if it was never produced. */
   Shape result_shape;
   const Handle *result_handle; /* NULL if `handle` describes it. */
@@ -71,10 +71,10 @@ void invariant_add(Invariant *loop, Tensor *initial, bool is_untouched, Shape de
 
 void invariant_begin_trial(Invariant *loop);
 /* The symbols of one iteration are read at the last argument that is set with them. */
-void invariant_set(Invariant *loop, int variable, Tensor *argument);
+void invariant_set(Invariant *loop, int variable_index, Tensor *argument);
 void invariant_set_test(Invariant *loop, Choice test);
 /* Call this under the facts of the iteration. */
-void invariant_observe(Invariant *loop, int variable, Tensor *result);
+void invariant_observe(Invariant *loop, int variable_index, Tensor *result);
 /* Whether the guess held. Call this once the iteration's facts are rolled back. */
 bool invariant_end_trial(Invariant *loop);
 

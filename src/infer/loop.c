@@ -21,7 +21,7 @@ typedef struct {
   int64_t trips;
   Dim counter, limit, stride; /* Of a For. */
   Invariant *invariant;       /* Of the iterations after those, if there may be any. */
-  Reason reason; /* Why those are not followed. */
+  Reason reason;              /* Why those are not followed. */
   Scopes tests, bodies;
 } Loop;
 
@@ -207,7 +207,8 @@ static void give_outputs(Infer *c, const Loop *loop, bool was_unrolled, uint32_t
       closed_form_give(loop->invariant, i, out_tensor(c, i));
     else
       tensor_forward(out_tensor(c, i), loop->variables[i]);
-    if (was_unrolled && tensor_original(out_tensor(c, i)) != tensor_original(in_tensor(c, in_count(c) - out_count(c) + i)))
+    if (was_unrolled && tensor_original(out_tensor(c, i)) !=
+                            tensor_original(in_tensor(c, in_count(c) - out_count(c) + i)))
       unroll_adopt(c, out_tensor(c, i), first_symbol);
     if (loop->declared) apply_declaration(c, loop, i);
   }

@@ -32,16 +32,16 @@
 enum { MAX_PATTERN_BYTES = 1000 };
 
 /* What is wrong with the text, with its column, or NULL. */
-const char *pattern_fault(Job *job, Span pattern);
+const char *pattern_fault(Job *job, Span text);
 
 /* How many items each side has; -1 for one that is empty, repeats or has a fault. */
 typedef struct {
   int inputs, outputs;
 } PatternArity;
 
-PatternArity pattern_arity(Span pattern);
+PatternArity pattern_arity(Span text);
 
 /* Demands the inputs' shapes of the step in hand, and sets its outputs'. */
-void pattern_apply(Infer *c, Span pattern);
+void pattern_apply(Infer *c, Span text);
 
 #endif

@@ -107,7 +107,7 @@ static void schedule_node(Scheduler *s, uint32_t node) {
   if (--s->waits[item] == 0) add_ready(s, plan_guard_frame(&s->guarding, place->inner), item);
 }
 
-static void schedule_members(Scheduler *s, uint32_t frame);
+static void schedule_members(Scheduler *s, uint32_t frame_id);
 
 static void schedule_frame(Scheduler *s, uint32_t id, uint32_t guard) {
   act(s, RUN_FRAME, id);
@@ -148,8 +148,8 @@ static void drain(Scheduler *s, uint32_t top) {
   }
 }
 
-static void schedule_members(Scheduler *s, uint32_t id) {
-  Frame *frame = &s->plan->frames.items[id];
+static void schedule_members(Scheduler *s, uint32_t frame_id) {
+  Frame *frame = &s->plan->frames.items[frame_id];
   frame->begin = (uint32_t)s->plan->actions.count;
   for (size_t i = 0; i < frame->members.count; i++) {
     uint32_t node = frame->members.items[i];

@@ -84,8 +84,8 @@ typedef struct {
 
 const Plan *plan_of(Infer *c, const Body *body);
 
-/* The guard under which the `input`-th input of `node`, data or control, is live. */
-uint32_t plan_input_guard(const Infer *c, const Plan *plan, uint32_t node, int input);
+/* The guard under which the `input`-th input of a node, data or control, is live. */
+uint32_t plan_input_guard(const Infer *c, const Plan *plan, uint32_t node_index, int input);
 
 /* The stages of plan_of. */
 
@@ -103,11 +103,11 @@ typedef struct {
 
 uint32_t plan_add_guard(Job *job, Plan *plan, GuardKind kind, uint32_t parent, uint32_t other);
 /* Sets the guard of a node whose inputs have theirs. */
-void plan_guard_node(Guarding *guarding, uint32_t node);
+void plan_guard_node(Guarding *guarding, uint32_t node_index);
 /* The guard around a frame whose Enters have theirs. Sets whether it is anchored. */
-uint32_t plan_guard_frame(Guarding *guarding, uint32_t frame);
+uint32_t plan_guard_frame(Guarding *guarding, uint32_t frame_id);
 /* Once the frame's own nodes have guards: finds its test, and sets the guards of its Exits. */
-void plan_guard_exits(Guarding *guarding, uint32_t frame, uint32_t outer_guard);
+void plan_guard_exits(Guarding *guarding, uint32_t frame_id, uint32_t outer_guard);
 
 /* The frame in which consumers see a node's outputs. */
 static inline uint32_t place_output_frame(const Place *place) {

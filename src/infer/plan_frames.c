@@ -59,10 +59,11 @@ static const char *frame_text(const Framing *framing, uint32_t frame) {
 
 static const char *mismatch_text(const Framing *framing, uint32_t a, uint32_t b) {
   const Plan *plan = framing->plan;
-  return job_format(
-      framing->c->job, "its input \"%.*s\" is %s, but \"%.*s\" is %s",
-      SPAN_ARGS(plan->body->nodes[a].name), frame_text(framing, place_output_frame(&plan->places[a])),
-      SPAN_ARGS(plan->body->nodes[b].name), frame_text(framing, place_output_frame(&plan->places[b])));
+  return job_format(framing->c->job, "its input \"%.*s\" is %s, but \"%.*s\" is %s",
+                    SPAN_ARGS(plan->body->nodes[a].name),
+                    frame_text(framing, place_output_frame(&plan->places[a])),
+                    SPAN_ARGS(plan->body->nodes[b].name),
+                    frame_text(framing, place_output_frame(&plan->places[b])));
 }
 
 static bool is_back_edge(const Body *body, uint32_t from, const Node *to) {
@@ -159,10 +160,10 @@ static void find_variable(Framing *framing, uint32_t merge) {
     if (!is_back_edge(plan->body, from, node)) continue;
     variable.next = source->role == ROLE_NEXT && source->frame == place->frame ? from : NONE;
     if (variable.next == NONE && !source->fault && !framing->is_astray[from] && !place->fault)
-      place->fault = job_format(framing->c->job, "it is %s, but its input \"%.*s\" is %s",
-                                frame_text(framing, place->frame),
-                                SPAN_ARGS(plan->body->nodes[from].name),
-                                frame_text(framing, source->frame));
+      place->fault =
+          job_format(framing->c->job, "it is %s, but its input \"%.*s\" is %s",
+                     frame_text(framing, place->frame), SPAN_ARGS(plan->body->nodes[from].name),
+                     frame_text(framing, source->frame));
   }
   if (place->frame == ROOT_FRAME) return;
   frame->is_loop = true;

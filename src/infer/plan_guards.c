@@ -19,9 +19,9 @@ uint32_t plan_add_guard(Job *job, Plan *plan, GuardKind kind, uint32_t parent, u
   return (uint32_t)plan->guards.count - 1;
 }
 
-uint32_t plan_input_guard(const Infer *c, const Plan *plan, uint32_t index, int input) {
-  const Node *node = &plan->body->nodes[index];
-  const Place *place = &plan->places[index];
+uint32_t plan_input_guard(const Infer *c, const Plan *plan, uint32_t node_index, int input) {
+  const Node *node = &plan->body->nodes[node_index];
+  const Place *place = &plan->places[node_index];
   uint32_t frame = place->role == ROLE_EXIT ? place->inner : place->frame;
   Edge edge = node->inputs[input];
   bool is_data = input < node->input_count;
@@ -113,21 +113,21 @@ static void find_arms(Guarding *guarding, uint32_t index) {
   }
 }
 
-void plan_guard_node(Guarding *guarding, uint32_t index) {
+void plan_guard_node(Guarding *guarding, uint32_t node_index) {
   Plan *plan = guarding->plan;
-  const Node *node = &plan->body->nodes[index];
-  Place *place = &plan->places[index];
+  const Node *node = &plan->body->nodes[node_index];
+  Place *place = &plan->places[node_index];
   uint32_t guard = frame_guard(plan, place->frame);
   bool is_always_live =
       place->role == ROLE_LOOP_MERGE || node->op->id == OP_ControlTrigger ||
-      (node->output_count == 1 && edge_is_fed(guarding->c, plan->body, (Edge){index, 0}));
+      (node->output_count == 1 && edge_is_fed(guarding->c, plan->body, (Edge){node_index, 0}));
   if (place->role == ROLE_MERGE && !is_always_live)
-    guard = merge_guard(guarding, index);
+    guard = merge_guard(guarding, node_index);
   else if (!is_always_live)
     for (int i = 0; i < node->input_count + node->control_count; i++)
-      guard = both(guarding, guard, plan_input_guard(guarding->c, plan, index, i));
+      guard = both(guarding, guard, plan_input_guard(guarding->c, plan, node_index, i));
   place->guard = guard;
-  if (place->role == ROLE_SWITCH) find_arms(guarding, index);
+  if (place->role == ROLE_SWITCH) find_arms(guarding, node_index);
 }
 
 /* Whether the node waits for something that is live only under the guard around its frame. */
@@ -140,8 +140,8 @@ static bool is_anchored(const Plan *plan, const bool *anchored, uint32_t index, 
   for (int i = 0; i < node->input_count + (needs_all ? 0 : node->control_count); i++) {
     uint32_t from = node->inputs[i].node;
     if (from == NO_NODE || plan->places[from].role == ROLE_NEXT) continue;
-    bool holds = plan->places[from].role == ROLE_ENTER ? plan->places[from].guard == around
-                                                       : anchored[from];
+    bool holds =
+        plan->places[from].role == ROLE_ENTER ? plan->places[from].guard == around : anchored[from];
     if (holds != needs_all) return holds;
   }
   return needs_all;
@@ -161,9 +161,9 @@ static bool reads_first_iteration_only(const Plan *plan, uint32_t index) {
   return false;
 }
 
-uint32_t plan_guard_frame(Guarding *guarding, uint32_t id) {
+uint32_t plan_guard_frame(Guarding *guarding, uint32_t frame_id) {
   Plan *plan = guarding->plan;
-  Frame *frame = &plan->frames.items[id];
+  Frame *frame = &plan->frames.items[frame_id];
   uint32_t around = frame_guard(plan, frame->parent);
   for (size_t i = 0; i < frame->enters.count; i++)
     around = both(guarding, around, plan->places[frame->enters.items[i]].guard);
@@ -203,9 +203,9 @@ static uint32_t exit_variable(const Guarding *guarding, uint32_t exit) {
   return is_variable && edge.port == 0 ? merge->variable : NONE;
 }
 
-void plan_guard_exits(Guarding *guarding, uint32_t id, uint32_t around) {
+void plan_guard_exits(Guarding *guarding, uint32_t frame_id, uint32_t outer_guard) {
   Plan *plan = guarding->plan;
-  Frame *frame = &plan->frames.items[id];
+  Frame *frame = &plan->frames.items[frame_id];
   frame->body_guard = find_body_guard(plan, frame);
   for (size_t i = 0; i < frame->members.count; i++)
     if (plan->body->nodes[frame->members.items[i]].op->id == OP_LoopCond)
@@ -222,7 +222,7 @@ void plan_guard_exits(Guarding *guarding, uint32_t id, uint32_t around) {
     bool is_at_end = frame->body_guard != NONE && guard == frame->body_guard - 1;
     if (is_at_end && !node->fault) place->variable = exit_variable(guarding, exit);
     place->guard = frame->is_anchored && (is_at_end || guard == frame->guard)
-                       ? around
-                       : plan_add_guard(guarding->c->job, plan, GUARD_UNKNOWN, around, NONE);
+                       ? outer_guard
+                       : plan_add_guard(guarding->c->job, plan, GUARD_UNKNOWN, outer_guard, NONE);
   }
 }

@@ -7,7 +7,7 @@
 /* A step with outputs of the node's dtypes and unknown shapes, whose inputs are the outputs of the
  * scope's present steps. It replaces any earlier step of that node in `scope->steps`. The caller
  * may change the inputs before it runs. */
-Step *step_new(Infer *c, Scope *scope, uint32_t node, bool must_run);
+Step *step_new(Infer *c, Scope *scope, uint32_t index, bool must_run);
 
 /* Checks the node, applies its rule, and finishes its outputs, with their hints and feeds. After a
  * violation the step has failed, its outputs are unknown, and it leaves no facts. Unless it must

@@ -31,7 +31,7 @@ static inline uint32_t size_entry(ReplyWriter *writer, Dim size) {
 }
 
 /* A SymbolNamer that gives each symbol it names an entry. */
-Span name_and_list_symbol(void *writer, Dim symbol);
+Span name_and_list_symbol(void *context, Dim symbol);
 
 /* Comes last, when everything that has a size has been written. */
 void write_sizes(ReplyWriter *writer);

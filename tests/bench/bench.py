@@ -52,7 +52,8 @@ def round_trip_ms(server, graph):
 
 def compare_with_grappler(peer, paths):
     print(
-        f"{'':30}{'nodes':>7}{'Grappler ms':>13}{'RPC ms':>9}{'ratio':>7}{'engine ms':>11}{'ratio':>7}"
+        f"{'':30}{'nodes':>7}{'Grappler ms':>13}"
+        f"{'RPC ms':>9}{'ratio':>7}{'engine ms':>11}{'ratio':>7}"
     )
     rpc_ratios, engine_ratios = [], []
     with program.Server() as server:

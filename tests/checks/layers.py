@@ -1,4 +1,4 @@
-"""Checks that each folder of src/ includes only those before it, and that none touches the world."""
+"""Checks that each folder of src/ includes only those before it, and that none does I/O."""
 
 import pathlib
 import re

@@ -16,7 +16,7 @@ static Shaped__V1__ViewRequest__Form chosen_form(Cli *cli, const char *output) {
   const char *extension = strrchr(output, '.');
   bool named_dot = extension && (!strcmp(extension, ".dot") || !strcmp(extension, ".gv"));
   if (cli_has(cli, "dot") || named_dot) return SHAPED__V1__VIEW_REQUEST__FORM__DOT;
-  if (strcmp(output, "-")) return SHAPED__V1__VIEW_REQUEST__FORM__HTML;
+  if (strcmp(output, "-") != 0) return SHAPED__V1__VIEW_REQUEST__FORM__HTML;
   if (cli_has(cli, "json")) return SHAPED__V1__VIEW_REQUEST__FORM__PICTURE;
   if (isatty(STDOUT_FILENO)) cli_usage_error(cli, "name the page to write: -o graph.html");
   return SHAPED__V1__VIEW_REQUEST__FORM__HTML;
