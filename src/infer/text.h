@@ -5,7 +5,7 @@
 #include "infer/inference.h"
 
 /* A SymbolNamer, whose context is the Infer. A symbol keeps the first name that it is given. */
-Span symbol_name(void *c, Dim symbol);
+Span symbol_name(void *context, Dim d);
 
 const char *dim_text(Infer *c, Dim d);         /* "(h + 1) // 2", or "?" */
 const char *shape_text(Infer *c, Shape shape); /* "[batch, 3]", or "[...]" */
