@@ -50,7 +50,13 @@ static void random_bytes_pass(void **state) {
     }
 }
 
+/* A target whose every call is refused would pass whatever the engine did. */
+static void targets_reach_inference(void **state) {
+  assert_true(fuzz_infers(*state, SPAN("node { name: 'a' op: 'NoOp' }")));
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {JOB_TEST(finds_and_seeds_pass), JOB_TEST(random_bytes_pass)};
+  const struct CMUnitTest tests[] = {JOB_TEST(finds_and_seeds_pass), JOB_TEST(random_bytes_pass),
+                                     JOB_TEST(targets_reach_inference)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

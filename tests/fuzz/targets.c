@@ -69,7 +69,7 @@ static void fuzz_graph(Job *job, Span input) {
 
 /* A copy of the reply; `data` is NULL if the call failed. */
 static Span answer(Job *job, Method method, Span request, uint64_t hash_seed) {
-  Host host = {small_limits, hash_seed};
+  Host host = {.limits = small_limits, .hash_seed = hash_seed};
   Arena arena = {0};
   Outcome outcome;
   engine_run(&host, method, request, &arena, &outcome);
@@ -97,6 +97,10 @@ static void infer_both_ways(Job *job, Span request) {
   check(span_equal(first, answer(job, METHOD_INFER_STATIC, request, 2)),
         "the reply depends on the hash seed");
   answer(job, METHOD_INFER_DYNAMIC, request, 1);
+}
+
+bool fuzz_infers(Job *job, Span file) {
+  return answer(job, METHOD_INFER_STATIC, request_for(job, file), 1).size > 0;
 }
 
 static void fuzz_infer(Job *job, Span input) { infer_both_ways(job, request_for(job, input)); }

@@ -14,4 +14,7 @@ extern const FuzzTarget fuzz_targets[]; /* Ends with a NULL name. */
 /* In a job of its own, under limits that are small enough to be reached. */
 void fuzz_run(const FuzzTarget *target, Span input);
 
+/* Whether the engine, called as the targets call it, answers for that file. */
+bool fuzz_infers(Job *job, Span file);
+
 #endif
