@@ -1,6 +1,6 @@
 #include "analyze/footprint.h"
 
-#include "infer/handle.h"
+#include "infer/state/handle.h"
 
 static bool shares_first_input(OpId op) {
   switch (op) {

@@ -1,8 +1,8 @@
 #include "infer/compute.h"
 
-#include "infer/assembly.h"
 #include "infer/feeds.h"
 #include "infer/rule.h"
+#include "infer/state/assembly.h"
 #include "infer/step.h"
 
 enum {

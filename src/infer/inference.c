@@ -5,7 +5,7 @@
 #include "infer/interface.h"
 #include "infer/recorded.h"
 #include "infer/scope.h"
-#include "infer/state.h"
+#include "infer/state/state.h"
 #include "infer/step.h"
 #include "infer/text.h"
 

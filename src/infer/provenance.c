@@ -1,6 +1,6 @@
 #include "infer/provenance.h"
 
-#include "infer/handle.h"
+#include "infer/state/handle.h"
 #include "infer/tensor.h"
 
 enum { MAX_HOPS = 1000, MAX_INPUTS_SEARCHED = 64 };

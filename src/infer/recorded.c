@@ -1,6 +1,6 @@
 #include "infer/recorded.h"
 
-#include "infer/flow.h"
+#include "infer/flow/flow.h"
 #include "infer/rule.h"
 
 typedef struct {

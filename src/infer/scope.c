@@ -1,7 +1,7 @@
 #include "infer/scope.h"
 
-#include "infer/flow.h"
-#include "infer/frames.h"
+#include "infer/flow/flow.h"
+#include "infer/flow/frames.h"
 #include "infer/revisit.h"
 #include "infer/rule.h"
 #include "infer/step.h"

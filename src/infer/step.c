@@ -8,7 +8,7 @@
 #include "infer/recorded.h"
 #include "infer/rule.h"
 #include "infer/scope.h"
-#include "infer/state.h"
+#include "infer/state/state.h"
 
 static const DType *declared_dtypes(Infer *c, const Node *node, const ArgDef *args, int arg_count,
                                     int count) {

@@ -1,7 +1,7 @@
 #include "infer/tensor.h"
 
 #include "infer/compute.h"
-#include "infer/handle.h"
+#include "infer/state/handle.h"
 
 /* A size that a rule made before any output showed it can be read here. */
 static void adopt_symbol(Infer *c, const Tensor *tensor, int axis) {

@@ -1,6 +1,6 @@
 /* TensorProperties. They are most of a reply, so the common case is stored without checks. */
 #include "infer/feeds.h"
-#include "infer/handle.h"
+#include "infer/state/handle.h"
 #include "infer/tensor.h"
 #include "reply/writer.h"
 

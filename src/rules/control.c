@@ -1,11 +1,11 @@
-/* Calls and control flow. The work is in infer/. */
-#include "infer/branch.h"
-#include "infer/call.h"
-#include "infer/guards.h"
-#include "infer/join.h"
-#include "infer/loop.h"
+/* Calls and control flow. The work is in infer/flow. */
+#include "infer/flow/branch.h"
+#include "infer/flow/call.h"
+#include "infer/flow/guards.h"
+#include "infer/flow/join.h"
+#include "infer/flow/loop.h"
 #include "infer/rule.h"
-#include "infer/state.h"
+#include "infer/state/state.h"
 
 static void partitioned_call(Infer *c) { call_function(c, ATTR_f, 0, in_count(c)); }
 static void remote_call(Infer *c) { call_function(c, ATTR_f, 1, in_count(c) - 1); }

@@ -3,7 +3,7 @@
 #define SHAPED_RULES_EXTERNAL_H
 
 #include "infer/rule.h"
-#include "infer/state.h"
+#include "infer/state/state.h"
 
 /* Whoever gets the inputs may use the resources among them. Any outputs are scalars. */
 static inline void give_away(Infer *c) {

@@ -1,7 +1,7 @@
 /* Where tensors enter a graph: constants and placeholders. */
 #include "infer/feeds.h"
 #include "infer/rule.h"
-#include "infer/state.h"
+#include "infer/state/state.h"
 
 static void constant(Infer *c) {
   Tensor *output = out_tensor(c, 0);

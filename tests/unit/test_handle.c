@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "infer/handle.h"
+#include "infer/state/handle.h"
 #include "infer/tensor.h"
 
 #define Q DIM_UNKNOWN

@@ -1,0 +1,48 @@
+/* Follows a plan's guards: which hold, and what is learned under each. */
+#ifndef SHAPED_INFER_FLOW_GUARDS_H
+#define SHAPED_INFER_FLOW_GUARDS_H
+
+#include "infer/flow/choice.h"
+#include "infer/flow/flow.h"
+#include "infer/flow/join.h"
+#include "infer/flow/plan.h"
+
+typedef enum { NEVER_HOLDS, MAY_HOLD, ALWAYS_HOLDS } Holding;
+
+typedef struct {
+  Holding locally; /* Where its parent holds. */
+  Holding holding; /* In an iteration of its frame. */
+  bool has_failed;
+  Choice choice;   /* Of an arm. */
+  Outcome outcome; /* Of an arm. */
+  /* The first arm keeps these for all. */
+  VECTOR(Step *) switches; /* Those so far. */
+  Differences differences;
+  uint32_t first_symbol;
+  Aside aside; /* While it is open. */
+  uint32_t opened_at;
+} GuardState;
+
+/* One v1 body, being inferred. */
+typedef struct Walk {
+  Infer *c;
+  const Run *run;
+  const Plan *plan;
+  GuardState *guards;
+  struct FrameState *frames;
+} Walk;
+
+/* Decides the arms of the Switch that `step` is of. */
+void guards_decide(Walk *walk, const Step *step, uint32_t first_arm);
+
+/* `at` is the index of the action. */
+void guard_open(Walk *walk, uint32_t guard_id, uint32_t at);
+void guard_close(Walk *walk, uint32_t guard_id, uint32_t at);
+
+/* Resolves the steps of these actions. */
+void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end);
+
+/* The rule of Merge. A frame stands in for it where it closes a loop. */
+void guards_merge(Infer *c);
+
+#endif
