@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "mutator.h"
 #include "targets.h"
 
 static const FuzzTarget *chosen;
@@ -18,4 +19,29 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   fuzz_run(chosen, (Span){(const char *)data, size});
   return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+typedef struct {
+  Span message;
+  unsigned seed;
+} Mutation;
+
+static void mutate(Job *job, void *context) {
+  Mutation *mutation = context;
+  mutation->message = mutate_message(job, mutation->message, mutation->seed);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+  size_t prefix = chosen->prefix_size;
+  if (!chosen->is_protobuf || size <= prefix || seed % 5 == 0)
+    return LLVMFuzzerMutate(data, size, max_size);
+  Arena arena = {.limit = SIZE_MAX};
+  Mutation mutation = {{(const char *)data + prefix, size - prefix}, seed};
+  bool fits = job_try(&(Job){.arena = &arena}, mutate, &mutation) == STATUS_OK &&
+              mutation.message.size && prefix + mutation.message.size <= max_size;
+  if (fits) memcpy(data + prefix, mutation.message.data, mutation.message.size);
+  arena_reset(&arena, 0);
+  return fits ? prefix + mutation.message.size : LLVMFuzzerMutate(data, size, max_size);
 }

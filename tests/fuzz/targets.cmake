@@ -9,7 +9,7 @@ add_dependencies(unit_tests test_fuzz_replay)
 add_test(NAME test_fuzz_replay COMMAND test_fuzz_replay)
 
 if(SHAPED_SANITIZE MATCHES fuzzer-no-link)
-  add_executable(fuzz fuzz/libfuzzer.c ${fuzz_sources})
+  add_executable(fuzz fuzz/libfuzzer.c fuzz/mutator.c ${fuzz_sources})
   target_link_libraries(fuzz PRIVATE shaped_engine)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()

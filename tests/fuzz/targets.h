@@ -7,6 +7,8 @@
 typedef struct {
   const char *name;
   void (*run)(Job *job, Span input);
+  bool is_protobuf;   /* The input is best changed field by field. */
+  size_t prefix_size; /* Bytes before the message. */
 } FuzzTarget;
 
 extern const FuzzTarget fuzz_targets[]; /* Ends with a NULL name. */
