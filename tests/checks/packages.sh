@@ -8,6 +8,7 @@ test_packages=(python3-grpcio python3-protobuf python3-pytest python3-pytest-xdi
   python3-pip python3-wheel python3-setuptools python3-selenium chromium chromium-driver graphviz
   git openssl jq time)
 lint_packages=(clang-format clang-tidy shellcheck mypy)
+operations_packages=(haproxy systemd dpkg-dev file python3-yaml)
 fuzz_packages=(clang libclang-rt-dev)
 
 install_packages() {
@@ -37,4 +38,15 @@ conda_program() {
     micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2
   fi
   echo "$prefix/bin/$1"
+}
+
+# Prints the path of a program from a Debian package that, if installed, would start a service.
+unpacked_program() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/shaped-tools/$1
+  command -v "$2" && return
+  if [ ! -x "$prefix/usr/bin/$2" ]; then
+    mkdir -p "$prefix"
+    (cd "$prefix" && apt-get download -qq "$1" && dpkg-deb --extract "$1"_*.deb .) >&2
+  fi
+  echo "$prefix/usr/bin/$2"
 }
