@@ -148,7 +148,8 @@ struct Infer {
   IntMap feed_of_tensor, hint_of_tensor; /* By edge_key. */
   /* What must run at the root; none means every node. A fetch of a whole node has ALL_PORTS. */
   VECTOR(Edge) fetches;
-  NameMap named_sizes; /* A feed's name for a size, to an index into `named_symbols`. */
+  uint32_t restore_node; /* It has run too, to load the model for its signature; or NO_NODE. */
+  NameMap named_sizes;   /* A feed's name for a size, to an index into `named_symbols`. */
   VECTOR(Dim) named_symbols;
 
   Scope *root;

@@ -89,10 +89,19 @@ static Edge find_fetch(const Infer *c, Span name) {
   return node != NO_NODE ? (Edge){node, ALL_PORTS} : interface_find_tensor(c, name, "fetch");
 }
 
+static uint32_t find_restore_node(const Infer *c) {
+  enum { META_GRAPH_SAVER = 3, SAVER_RESTORE_OP = 3 };
+  if (!c->signature || c->request->fetches.count || c->dynamic) return NO_NODE;
+  Span name = wire_find_bytes(wire_find_bytes(c->program->model.meta_graph, META_GRAPH_SAVER),
+                              SAVER_RESTORE_OP);
+  return name.size ? body_find_tensor(c->job, root_body(c), name).node : NO_NODE;
+}
+
 void interface_bind(Infer *c) {
   Job *job = c->job;
   const Request *request = c->request;
   c->signature = choose_signature(job, &c->program->model, request->signature);
+  c->restore_node = find_restore_node(c);
 
   for (size_t i = 0; i < request->feeds.count; i++) {
     const Feed *feed = &request->feeds.items[i];

@@ -45,6 +45,13 @@ static bool can_hold_handle(DType dtype) {
 }
 
 void tensor_forward(Tensor *to, Tensor *from) {
+  if (to->dtype && from->dtype && dtype_base(to->dtype) != dtype_base(from->dtype)) {
+    /* Only in a graph that has an error. Elements of another type would be misread. */
+    to->shape = from->shape;
+    to->is_checked = from->is_checked;
+    to->obstacle = REASON_ERROR;
+    return;
+  }
   Tensor own = *to;
   *to = *from;
   to->dtype = own.dtype ? own.dtype : dtype_base(from->dtype);

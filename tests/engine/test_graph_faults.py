@@ -131,3 +131,12 @@ def test_damaged_graphs_never_stop_the_server(server):
         except grpc.RpcError as error:
             outcomes.add(error.code())
     assert outcomes == {grpc.StatusCode.OK, grpc.StatusCode.INVALID_ARGUMENT}
+
+
+def test_an_argument_of_the_wrong_dtype_is_an_error_but_keeps_the_shapes(server):
+    g = Graph()
+    f = g.function("f", x="float32")
+    f.returns(f.Relu(f.args[0]))
+    g.PartitionedCall([g.const([1, 2, 3])], f=f, name="call")
+    answer = infer(server, g)
+    assert list(answer.errors) == ["call"] and answer["call"] == "float32[3]"

@@ -168,3 +168,12 @@ def test_ops_are_listed_with_their_signatures(server):
     (op,) = server.call("ListOps", pb.ListOpsRequest(name="ConcatV2")).ops
     assert list(op.inputs) == ["values: N * T", "axis: Tidx"] and op.has_rule
     assert "Tidx: type in [int32, int64] = int32" in op.attrs
+
+
+def test_the_oldest_variable_op_is_a_scalar_unless_a_writer_resizes_it(server):
+    for value, expected in (1.0, []), ([1.0, 2.0], None):
+        g = Graph()
+        variable = g.Variable(shape=[], dtype="float32")
+        g.Assign(variable, value, validate_shape=expected is not None)
+        g.Identity(variable, name="read")
+        assert infer(server, g).dims("read") == expected

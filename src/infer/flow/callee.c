@@ -133,9 +133,12 @@ void callee_check_arguments(Infer *c, const Callee *callee, int count, int first
     const Node *argument = &body->nodes[count - input_count + i];
     DType declared = dtype_of((uint64_t)attr_value_int(node_attr(argument, ATTR_T)));
     DType given = in_dtype(c, first_input + i);
-    require(c, !dtypes_clash(declared, given),
-            "the argument \"%.*s\" of the function \"%.*s\" is %s, but is given %s",
-            SPAN_ARGS(argument->name), SPAN_ARGS(name), dtype_name(declared), dtype_name(given));
+    if (!dtypes_clash(declared, given)) continue;
+    /* The shapes do not depend on it, so they are still inferred. */
+    report_error(c, "the argument \"%.*s\" of the function \"%.*s\" is %s, but is given %s",
+                 SPAN_ARGS(argument->name), SPAN_ARGS(name), dtype_name(declared),
+                 dtype_name(given));
+    return;
   }
 }
 

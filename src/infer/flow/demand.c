@@ -259,6 +259,7 @@ static const Demand *demand_of_fetches(Infer *c, const Body *body) {
       need_tensor(&sweep, fetch);
     if (c->dynamic && sweep.demand->is_needed[fetch.node]) PUSH(c->job, fetched, fetch.node);
   }
+  if (c->restore_node != NO_NODE) need_whole_node(&sweep, c->restore_node);
   sweep_finish(&sweep);
   if (!c->dynamic) return sweep.demand;
   bool *marks = ancestors(c, body, fetched);

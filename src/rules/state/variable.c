@@ -45,8 +45,6 @@ static void variable_handles(Infer *c) {
 
 static void ref_variable(Infer *c) {
   Shape shape = attr_shape(c, ATTR_shape);
-  /* The oldest form writes an unknown shape as a scalar's. */
-  if (rule_op(c) == OP_Variable && shape.rank == 0) shape = UNKNOWN_SHAPE;
   Span name = attr_string(c, ATTR_shared_name);
   Cell *cell = rule_op(c) == OP_TemporaryVariable
                    ? cell_of_node(c, CELL_REF_VARIABLE)
