@@ -23,10 +23,8 @@ Span cli_pack(Cli *cli, const void *message) {
 
 static void *allocate(void *job, size_t size) { return job_alloc(job, size ? size : 1, 1); }
 
-static void release(void *job, void *memory) { (void)job, (void)memory; }
-
 void *cli_unpack(Cli *cli, const ProtobufCMessageDescriptor *type, Span bytes) {
-  ProtobufCAllocator allocator = {allocate, release, cli->job};
+  ProtobufCAllocator allocator = {allocate, job_free_callback, cli->job};
   void *message = protobuf_c_message_unpack(type, &allocator, bytes.size, (uint8_t *)bytes.data);
   if (!message) cli_fail(cli, "the reply is not a valid %s", type->name);
   return message;

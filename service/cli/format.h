@@ -4,14 +4,13 @@
 
 #include "cli/command.h"
 
-/* A reply's symbolic sizes: `SIZES_OF(reply)`, or `NO_SIZES`. */
+/* A reply's symbolic sizes. */
 typedef struct {
   Shaped__V1__SymbolicSize *const *items;
   size_t count;
 } Sizes;
 
 #define SIZES_OF(reply) ((Sizes){(reply)->sizes, (reply)->n_sizes})
-#define NO_SIZES ((Sizes){NULL, 0})
 
 /* An enum's value in lower case, with spaces: "data dependent". */
 const char *format_enum(Cli *cli, const ProtobufCEnumDescriptor *type, int value);

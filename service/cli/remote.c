@@ -9,6 +9,7 @@
 
 #include "cli/call.h"
 #include "cli/files.h"
+#include "server/message.h"
 
 struct Remote {
   grpc_channel *channel;
@@ -61,10 +62,6 @@ static void connect_to(Cli *cli, const char *address) {
       address, credentials, &(grpc_channel_args){COUNT_OF(arguments) - !name, arguments});
   grpc_channel_credentials_release(credentials);
   cli->remote->queue = grpc_completion_queue_create_for_pluck(NULL);
-}
-
-static Span slice_span(const grpc_slice *slice) {
-  return (Span){(const char *)GRPC_SLICE_START_PTR(*slice), GRPC_SLICE_LENGTH(*slice)};
 }
 
 static Span flatten(Job *job, grpc_byte_buffer *message) {

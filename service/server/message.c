@@ -37,17 +37,10 @@ static Span join_slices(Job *job, grpc_slice_buffer *slices) {
   return (Span){joined, size};
 }
 
-/* zlib's state lives in the arena, so that a failure needs no cleanup. */
-static void *allocate_for_zlib(void *job, unsigned count, unsigned size) {
-  return job_alloc(job, count, size);
-}
-
-static void free_for_zlib(void *job, void *memory) { (void)job, (void)memory; }
-
 static Span inflate_capped(Job *job, Span compressed, size_t limit) {
   z_stream stream = {.next_in = (Bytef *)compressed.data,
-                     .zalloc = allocate_for_zlib,
-                     .zfree = free_for_zlib,
+                     .zalloc = job_alloc_callback,
+                     .zfree = job_free_callback,
                      .opaque = job};
   enum { GZIP_OR_DEFLATE = MAX_WBITS + 32 };
   int result = inflateInit2(&stream, GZIP_OR_DEFLATE);

@@ -72,7 +72,7 @@ void rpc_finish(Rpc *rpc, grpc_status_code code, const char *text);
 void rpc_refuse(Rpc *rpc, grpc_status_code code, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The same, as RESOURCE_EXHAUSTED with a trailer that tells the client to try again. */
 void rpc_refuse_for_now(Rpc *rpc, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Ends the call whatever it is doing. RESOURCE_EXHAUSTED counts as a refusal for now. */
+/* Ends the call whatever it is doing. During an upload, RESOURCE_EXHAUSTED invites a retry. */
 void rpc_abort(Rpc *rpc, grpc_status_code code, const char *reason);
 
 void rpc_hold(Rpc *rpc);

@@ -68,8 +68,8 @@ void transport_create(Transport *transport, const Config *config, grpc_completio
       {.type = GRPC_ARG_POINTER,
        .key = GRPC_ARG_RESOURCE_QUOTA,
        .value.pointer = {quota, grpc_resource_quota_arg_vtable()}},
-      /* A fixed window bounds what a client can send unasked. One that adapts is no faster nearby.
-       */
+      /* A fixed window bounds what a client can send unasked. One that adapts is no
+       * faster nearby. */
       integer(GRPC_ARG_HTTP2_BDP_PROBE, false),
       integer(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, WINDOW_SIZE),
       integer(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, WINDOW_SIZE),

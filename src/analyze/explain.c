@@ -63,8 +63,8 @@ static bool is_rank_of(Infer *c, const Tensor *tensor, Dim size) {
 static const Tensor *same_size_before(Infer *c, const Tensor *tensor, Dim size) {
   const Step *step = tensor->step;
   if (tensor->is_fed) return NULL;
-  /* A constant that an operand lists, as a Reshape's does, is likelier its source than a namesake.
-   */
+  /* A constant that an operand lists, as a Reshape's does, is likelier its source than
+   * a namesake. */
   for (int i = 0;
        i < step->node->input_count && tensor_has_size(c, tensor, size) && dim_is_constant(size);
        i++)

@@ -1,5 +1,5 @@
-/* The symbolic shapes say where the batch went. An op's treatment says whether that is all of it.
- */
+/* The symbolic shapes say where the batch went. An op's treatment says whether that is all
+ * of it. */
 #include "analyze/rows.h"
 
 #include "analyze/row_ops.h"
@@ -281,8 +281,8 @@ Rows rows_of_output(const RowsContext *at, const Tensor *output) {
 
   if (apart.kind > ROWS_APART) return apart;
   if (counting >= 0 && apart.kind == ROWS_APART) {
-    /* Counting off the rows, as with a Range, may be harmless; arithmetic on their number is not.
-     */
+    /* Counting off the rows, as with a Range, may be harmless; arithmetic on their number
+     * is not. */
     int axis;
     if (op.treatment != TREATS_ELEMENTS ||
         find_batch_axes(at, in_tensor(c, counting)->shape, &axis))

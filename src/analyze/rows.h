@@ -32,8 +32,8 @@ typedef struct {
   const Rows *inputs;
 } RowsContext;
 
-/* Of a tensor in which the rows are apart, `inner` indices each, on the one axis that shows them.
- */
+/* Of a tensor in which the rows are apart, `inner` indices each, on the one axis that
+ * shows them. */
 Rows rows_in_shape(const RowsContext *at, const Tensor *tensor, Dim inner);
 /* What may be either. */
 Rows rows_join(const Step *step, Rows a, Rows b);

@@ -1,6 +1,6 @@
 /* Each variable gets a list of the values that suit it alone, nearest first. The search then
- * backtracks over ever longer prefixes of those lists, which keeps the sizes of a solution alike.
- */
+ * backtracks over ever longer prefixes of those lists, which keeps the sizes of a
+ * solution alike. */
 #include "analyze/search.h"
 
 enum { MAX_CANDIDATES = 4096, MAX_SCANNED = 1 << 17, MAX_EVALUATIONS = 1 << 22 };

@@ -130,12 +130,13 @@ static Dim general_value(void *context, Dim symbol) {
   return variable == MAP_MISSING ? symbol : to->strides[variable].general;
 }
 
-Dim stride_generalize(const Space *space, const Stride *strides, Dim d) {
+/* `d`, with each variable in its general form. */
+static Dim generalize(const Space *space, const Stride *strides, Dim d) {
   return expr_substitute(space->c->algebra, d, general_value, &(Generalization){space, strides});
 }
 
 Condition stride_generalize_condition(const Space *space, const Stride *strides,
                                       Condition condition) {
-  return (Condition){condition.kind, stride_generalize(space, strides, condition.a),
-                     stride_generalize(space, strides, condition.b)};
+  return (Condition){condition.kind, generalize(space, strides, condition.a),
+                     generalize(space, strides, condition.b)};
 }

@@ -15,8 +15,7 @@ typedef struct {
 /* One for each variable. Conditional demands do not count. */
 const Stride *strides_of(const Space *space);
 
-/* `d`, with each variable in its general form. */
-Dim stride_generalize(const Space *space, const Stride *strides, Dim d);
+/* `condition`, with each variable in its general form. */
 Condition stride_generalize_condition(const Space *space, const Stride *strides,
                                       Condition condition);
 

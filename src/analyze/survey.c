@@ -26,8 +26,7 @@ bool step_is_plain_call(const Step *step) {
 }
 
 static bool is_cut_by_feed(const Infer *c, const Body *body, Edge edge) {
-  return int_map_get(c->job, &c->feed_of_tensor, edge_key(edge)) != MAP_MISSING &&
-         body->nodes[edge.node].input_count > 0;
+  return root_edge_is_fed(c, edge) && body->nodes[edge.node].input_count > 0;
 }
 
 const bool *needed_nodes(Infer *c) {

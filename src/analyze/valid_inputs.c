@@ -69,9 +69,9 @@ static Shape declared_shape(Infer *c, const Tensor *input) {
   bool is_declared =
       op_is_placeholder(node->op->id) &&
       declared_shape_read(c->job, attr_value_bytes(node_attr(node, ATTR_shape)), &shape);
-  /* An old graph writes an unknown rank as []. */
-  return is_declared && (shape.rank || c->program->graph->producer > 21) ? shape_of_declared(shape)
-                                                                         : UNKNOWN_SHAPE;
+  if (!is_declared) return UNKNOWN_SHAPE;
+  bool is_ambiguous = !shape.rank && c->program->graph->producer <= LAST_AMBIGUOUS_PRODUCER;
+  return is_ambiguous ? UNKNOWN_SHAPE : shape_of_declared(shape);
 }
 
 /* The request, with the sizes that its feeds fix left as open as the graph declares them. */

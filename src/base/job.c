@@ -38,6 +38,12 @@ void job_out_of_memory(Job *job) {
            job->arena->limit);
 }
 
+void *job_alloc_callback(void *job, unsigned count, unsigned item_size) {
+  return job_alloc(job, count, item_size);
+}
+
+void job_free_callback(void *job, void *memory) { (void)job, (void)memory; }
+
 void *job_grow(Job *job, void *items, size_t *capacity, size_t item_size) {
   size_t larger = *capacity ? *capacity * 2 : 8;
   items = arena_grow(job->arena, items, *capacity * item_size, larger * item_size);

@@ -64,6 +64,10 @@ static inline void *job_alloc_zeroed(Job *job, size_t count, size_t item_size) {
 #define NEW(job, Type, count) ((Type *)job_alloc_zeroed(job, (size_t)(count), sizeof(Type)))
 #define NEW_UNSET(job, Type, count) ((Type *)job_alloc(job, (size_t)(count), sizeof(Type)))
 
+/* For a library such as zlib, whose state then lives in the arena and needs no cleanup. */
+void *job_alloc_callback(void *job, unsigned count, unsigned item_size);
+void job_free_callback(void *job, void *memory);
+
 /* Doubles an array's capacity, and returns where it now is. */
 void *job_grow(Job *job, void *items, size_t *capacity, size_t item_size);
 

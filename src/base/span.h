@@ -29,6 +29,13 @@ static inline bool span_equal(Span a, Span b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* As memcmp; a prefix comes before the whole. */
+static inline int span_compare(Span a, Span b) {
+  size_t shared = a.size < b.size ? a.size : b.size;
+  int order = shared ? memcmp(a.data, b.data, shared) : 0;
+  return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool span_is(Span span, const char *text) { return span_equal(span, span_of(text)); }
 
 static inline bool span_starts_with(Span span, Span prefix) {
@@ -37,6 +44,12 @@ static inline bool span_starts_with(Span span, Span prefix) {
 
 static inline Span span_after(Span span, size_t count) {
   return count ? (Span){span.data + count, span.size - count} : span;
+}
+
+/* As isdigit and isspace in the C locale, for any char. */
+static inline bool byte_is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+static inline bool byte_is_space(char byte) {
+  return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
 /* The length of the longest prefix that is valid UTF-8. */

@@ -223,8 +223,8 @@ static void cancel_factors(Algebra *algebra, Poly *x, Poly *y, const Poly *part,
   for (int i = 0; i < lead.count; i++) cancel_factor(algebra, x, y, lead.atoms[i], shared);
 }
 
-/* Cancels the number and the nonzero factors that `*a` and `*b` share, and returns their product.
- */
+/* Cancels the number and the nonzero factors that `*a` and `*b` share, and returns
+ * their product. */
 static Dim cancel_shared(Algebra *algebra, Dim *a, Dim *b) {
   Poly x, y;
   poly_load(algebra, &x, *a);

@@ -6,8 +6,8 @@
 
 #include "dim/poly.h"
 
-/* facts.c: a new fact about `subject` that repeats the last one, for the caller to add to at once.
- */
+/* facts.c: a new fact about `subject` that repeats the last one, for the caller to add to
+ * at once. */
 Fact *facts_record(Algebra *algebra, Dim subject);
 bool narrow_to_broadcast(Algebra *algebra, Dim a, Dim b);
 

@@ -1,6 +1,7 @@
 /* Ops between bytes and what they encode: UTF-8, base64, raw numbers and CSV records. */
 #include <strings.h>
 
+#include "base/base64.h"
 #include "exec/sparse.h"
 #include "exec/text.h"
 
@@ -71,22 +72,12 @@ static void transcode(Infer *c) {
   result_set(c, 0, x);
 }
 
-static const char base64_digits[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-
 static void encode_base64(Infer *c) {
   const Array *x = operand(c, 0);
   Array *y = result_like(c, 0, x);
   Buffer text = {.job = c->job};
   for (int64_t i = 0; i < x->count; i++) {
-    Span bytes = string_at(c, x, i);
-    for (size_t bit = 0; bit < 8 * bytes.size; bit += 6) {
-      size_t at = bit / 8;
-      unsigned next = at + 1 < bytes.size ? (unsigned char)bytes.data[at + 1] : 0;
-      unsigned pair = (unsigned)(unsigned char)bytes.data[at] << 8 | next;
-      buffer_append_byte(&text, base64_digits[pair >> (10 - bit % 8) & 63]);
-    }
-    while (attr_bool(c, ATTR_pad) && text.size % 4) buffer_append_byte(&text, '=');
+    base64_encode(&text, string_at(c, x, i), BASE64_URL_SAFE, attr_bool(c, ATTR_pad));
     y->strings[i] = text_take(c, &text);
   }
 }
@@ -96,16 +87,8 @@ static void decode_base64(Infer *c) {
   Array *y = result_like(c, 0, x);
   Buffer bytes = {.job = c->job};
   for (int64_t i = 0; i < x->count; i++) {
-    Span text = string_at(c, x, i);
-    while (text.size && text.data[text.size - 1] == '=') text.size--;
-    unsigned bits = 0, held = 0;
-    for (size_t at = 0; at < text.size; at++) {
-      const char *digit = memchr(base64_digits, text.data[at], sizeof base64_digits - 1);
-      require(c, digit, "the input is not web-safe base64");
-      bits = bits << 6 | (unsigned)(digit - base64_digits);
-      held += 6;
-      if (held >= 8) buffer_append_byte(&bytes, (char)(bits >> (held -= 8)));
-    }
+    Span digits = base64_unpadded(string_at(c, x, i));
+    require(c, base64_decode(&bytes, digits, BASE64_URL_SAFE), "the input is not web-safe base64");
     y->strings[i] = text_take(c, &bytes);
   }
 }

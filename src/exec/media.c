@@ -119,8 +119,8 @@ static int64_t desired(Infer *c, AttrId id, int64_t found) {
   return attr_int(c, id) == -1 ? found : attr_int(c, id);
 }
 
-/* The runtime reads only 16-bit PCM. Missing samples are 0, and missing channels repeat the last.
- */
+/* The runtime reads only 16-bit PCM. Missing samples are 0, and missing channels repeat
+ * the last. */
 static void decode_wav(Infer *c) {
   Span file = contents(c);
   supported(c, has_tag(file, 0, "RIFF") && has_tag(file, 8, "WAVEfmt "));

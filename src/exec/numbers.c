@@ -65,8 +65,8 @@ int compare_reals(Infer *c, Real a, Real b) {
 static int compare_strings(Infer *c, Span a, Span b) {
   size_t shared = a.size < b.size ? a.size : b.size;
   compute_spend(c, (int64_t)(shared / 16), 0);
-  int order = shared ? memcmp(a.data, b.data, shared) : 0;
-  return order ? THREE_WAY(order, 0) : THREE_WAY(a.size, b.size);
+  int order = span_compare(a, b);
+  return THREE_WAY(order, 0);
 }
 
 int compare_elements(Infer *c, const Array *a, int64_t i, const Array *b, int64_t j) {

@@ -34,7 +34,8 @@ static int64_t *ints_copy(Infer *c, const int64_t *ints, int64_t count) {
   return copy;
 }
 
-Sparse sparse_take(Infer *c, Sparse x, const int64_t *entries, int64_t count) {
+/* The listed entries. */
+static Sparse sparse_take(Infer *c, Sparse x, const int64_t *entries, int64_t count) {
   int64_t *indices = WORKSPACE(c, int64_t, size_mul(count, x.rank));
   for (int64_t i = 0; i < count; i++)
     dims_copy(indices + i * x.rank, sparse_index(x, entries[i]), x.rank);

@@ -19,11 +19,9 @@ Span string_at(Infer *c, const Array *strings, int64_t i) {
   return strings->strings[i];
 }
 
-static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
-
 static Span stripped(Span text) {
-  while (text.size && is_space(text.data[0])) text = span_after(text, 1);
-  while (text.size && is_space(text.data[text.size - 1])) text.size--;
+  while (text.size && byte_is_space(text.data[0])) text = span_after(text, 1);
+  while (text.size && byte_is_space(text.data[text.size - 1])) text.size--;
   return text;
 }
 
@@ -216,11 +214,11 @@ static void split_at_separator(Infer *c, Span text, Span separator, SpanList *to
   supported(c, limit != 0);
   compute_spend(c, size_mul((int64_t)text.size, (int64_t)separator.size / 16), 0);
   for (int64_t made = 0;; made++) {
-    while (!separator.size && text.size && is_space(text.data[0])) text = span_after(text, 1);
+    while (!separator.size && text.size && byte_is_space(text.data[0])) text = span_after(text, 1);
     if (!separator.size && !text.size && made != limit) return;
     size_t at = made == limit ? text.size : 0;
     while (at < text.size && !(separator.size ? span_starts_with(span_after(text, at), separator)
-                                              : is_space(text.data[at])))
+                                              : byte_is_space(text.data[at])))
       at++;
     APPEND(c, *tokens, span_part(text, 0, at));
     if (made == limit || (at == text.size && separator.size)) return;

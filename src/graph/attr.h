@@ -39,8 +39,8 @@ static inline Span attr_value_bytes(Span value) {
 
 double attr_value_float(Span value);
 
-/* Lists. `kind` is KIND_INT, KIND_BOOL or KIND_TYPE for ints, and a length-delimited one for spans.
- */
+/* Lists. `kind` is KIND_INT, KIND_BOOL or KIND_TYPE for ints, and a length-delimited one
+ * for spans. */
 Ints attr_value_ints(Job *job, Span value, AttrKind kind);
 Floats attr_value_floats(Job *job, Span value);
 Spans attr_value_spans(Job *job, Span value, AttrKind kind);

@@ -26,8 +26,8 @@ typedef struct {
       missing_attr; /* The slot, plus 1, of one that its inputs imply: an error, but no fault. */
 } Node;
 
-/* The graph itself, or a function's body. A function's arguments are its first nodes, of op _Arg.
- */
+/* The graph itself, or a function's body. A function's arguments are its first nodes, of
+ * op _Arg. */
 typedef struct {
   Node *nodes;
   uint32_t node_count, arg_count;
@@ -82,6 +82,9 @@ typedef struct {
   VECTOR(const OpDef *) other_ops; /* Custom ops, and each unknown op met so far. */
   CachedForm *forms;
 } Graph;
+
+/* Up to this version, a Placeholder's [] also stood for an unknown rank. */
+enum { LAST_AMBIGUOUS_PRODUCER = 21 };
 
 /* Fails the job if the bytes are malformed. Any other fault is its node's. */
 Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops, size_t count);

@@ -117,8 +117,8 @@ static void fault_dangling(BodyReader *reader, Node *node, Span input) {
                  exists ? "an output which that node does not have" : "no node");
 }
 
-/* Links either the data or the control inputs. `others` is set if there are any of the other kind.
- */
+/* Links either the data or the control inputs. `others` is set if there are any of the
+ * other kind. */
 static bool link_inputs(BodyReader *reader, Node *node, Reader inputs, bool controls, bool is_final,
                         bool *others) {
   for (Field field; reader_next(&inputs, &field);) {

@@ -175,6 +175,11 @@ struct Infer {
 
 static inline uint64_t edge_key(Edge edge) { return (uint64_t)edge.node << 32 | edge.port; }
 
+/* Whether the request gives this tensor of the graph itself. */
+static inline bool root_edge_is_fed(const Infer *c, Edge edge) {
+  return int_map_get(c->job, &c->feed_of_tensor, edge_key(edge)) != MAP_MISSING;
+}
+
 /* Infers the whole program. On return every tensor is resolved, and the facts are the root's.
  * Fails the job if a feed, a fetch or the signature names nothing. */
 Infer *infer(Job *job, const Program *program, const Request *request, bool dynamic);
@@ -183,6 +188,11 @@ Infer *infer_in(Job *job, Algebra *algebra, const Program *program, const Reques
 
 static inline Tensor *scope_tensor(const Scope *scope, Edge edge) {
   return &scope->steps[edge.node]->outputs[edge.port];
+}
+
+/* What `tensor` is an unchanged copy of, or else itself. Like strchr, it drops the const. */
+static inline Tensor *tensor_original(const Tensor *tensor) {
+  return tensor->source ? tensor->source : (Tensor *)tensor;
 }
 
 static inline int tensor_port(const Tensor *tensor) { return (int)tensor->port; }

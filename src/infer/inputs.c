@@ -65,7 +65,7 @@ Dim in_element_count(Infer *c, int input) {
 }
 
 bool in_has_values(const Infer *c, int input) {
-  const Tensor *tensor = in_tensor(c, input), *source = tensor->source ? tensor->source : tensor;
+  const Tensor *tensor = in_tensor(c, input), *source = tensor_original(tensor);
   return tensor->values || !source->obstacle || source->is_fed || source->is_shape_vector;
 }
 

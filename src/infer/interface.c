@@ -55,10 +55,6 @@ Edge interface_find_tensor(const Infer *c, Span name, const char *role) {
   return edge;
 }
 
-static bool is_fed(const Infer *c, Edge edge) {
-  return int_map_get(c->job, &c->feed_of_tensor, edge_key(edge)) != MAP_MISSING;
-}
-
 static void add_feed(Infer *c, const Feed *feed, Edge edge) {
   int_map_set(c->job, &c->feed_of_tensor, edge_key(edge), (uint32_t)c->feeds.count);
   PUSH(c->job, c->feeds, (Placement){feed, edge});
@@ -69,7 +65,7 @@ static void feed_signature_inputs(Infer *c) {
   for (size_t i = 0; c->signature && i < c->signature->input_count; i++) {
     const SignatureTensor *input = &c->signature->inputs[i];
     Edge edge = signature_edge(c, input);
-    if (edge.node == NO_NODE || is_fed(c, edge) ||
+    if (edge.node == NO_NODE || root_edge_is_fed(c, edge) ||
         op_is_placeholder(root_body(c)->nodes[edge.node].op->id))
       continue;
     Feed *feed = NEW(c->job, Feed, 1);
@@ -106,7 +102,7 @@ void interface_bind(Infer *c) {
   for (size_t i = 0; i < request->feeds.count; i++) {
     const Feed *feed = &request->feeds.items[i];
     Edge edge = interface_find_tensor(c, feed->tensor, "feed");
-    if (is_fed(c, edge))
+    if (root_edge_is_fed(c, edge))
       job_fail(job, STATUS_INVALID_ARGUMENT, "\"%.*s\" is fed twice", SPAN_ARGS(feed->tensor));
     add_feed(c, feed, edge);
   }

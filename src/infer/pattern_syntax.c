@@ -21,7 +21,6 @@ static char peek_at(const Parser *p, size_t at) {
 }
 
 static char peek(const Parser *p) { return peek_at(p, p->at); }
-static bool is_digit(char ch) { return ch >= '0' && ch <= '9'; }
 static bool is_space(char ch) { return ch == ' ' || ch == '\t' || ch == '\n' || ch == '\r'; }
 static bool is_letter(char ch) { return ch == '_' || ((ch | 32) >= 'a' && (ch | 32) <= 'z'); }
 
@@ -49,17 +48,17 @@ static void expect(Parser *p, const char *token, const char *fault) {
 static Span read_word(Parser *p) {
   if (!is_letter(peek(p))) fail_at(p, p->at, "expected a name");
   size_t size = 1;
-  while (is_letter(peek_at(p, p->at + size)) || is_digit(peek_at(p, p->at + size))) size++;
+  while (is_letter(peek_at(p, p->at + size)) || byte_is_digit(peek_at(p, p->at + size))) size++;
   Span word = {p->pattern->text.data + p->at, size};
   advance(p, size);
   return word;
 }
 
 static int64_t read_number(Parser *p, int64_t most) {
-  if (!is_digit(peek(p))) fail_at(p, p->at, "expected a number");
+  if (!byte_is_digit(peek(p))) fail_at(p, p->at, "expected a number");
   int64_t value = 0;
   size_t size = 0;
-  for (; is_digit(peek_at(p, p->at + size)); size++) {
+  for (; byte_is_digit(peek_at(p, p->at + size)); size++) {
     int digit = peek_at(p, p->at + size) - '0';
     if (value > (most - digit) / 10) fail_at(p, p->at, "the number is too large");
     value = value * 10 + digit;
@@ -117,7 +116,7 @@ static int parse_atom(Parser *p) {
     Span name = read_word(p);
     return accept(p, "(") ? parse_call(p, start, name) : add_name(p, start, name, accept(p, "..."));
   }
-  if (is_digit(peek(p)))
+  if (byte_is_digit(peek(p)))
     return add_term(p, start, (Term){.kind = TERM_NUMBER, .value = read_number(p, INT64_MAX)});
   if (accept(p, "?")) return add_term(p, start, (Term){.kind = TERM_ANY});
   if (accept(p, "...")) return add_name(p, start, SPAN(""), true);

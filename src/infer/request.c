@@ -15,7 +15,7 @@ static void read_feed_shape(Job *job, Span bytes, Feed *feed) {
     if (field.tag == BYTES_FIELD(2)) *name++ = wire_find_bytes(field.bytes, 2);
 }
 
-Feed feed_read(Job *job, Span bytes) {
+static Feed feed_read(Job *job, Span bytes) {
   Feed feed = {0};
   Span shape = {NULL, 0};
   Reader reader = reader_of(bytes);

@@ -36,6 +36,5 @@ typedef struct {
 
 /* Fails the job if the bytes are malformed. */
 Request request_read(Job *job, Span bytes);
-Feed feed_read(Job *job, Span bytes);
 
 #endif

@@ -10,7 +10,7 @@
 #include "infer/tensor.h"
 #include "infer/text.h"
 
-/* rules/NAME.c defines `const RuleFamily NAME_rules`, and the build finds it by that line. */
+/* A family defines `const RuleFamily NAME_rules`, and the build finds it by that line. */
 typedef struct {
   const Rule *rules;
   size_t count;
@@ -98,8 +98,8 @@ static inline Shape shape_slice(Shape shape, int start, int end) {
 /* Demands -rank <= axis < rank, and returns it counted from the front. */
 int wrap_axis(Infer *c, int64_t axis, int rank);
 
-/* Inputs, by flat index. All that they give is resolved, and never DIM_UNKNOWN unless it says so.
- */
+/* Inputs, by flat index. All that they give is resolved, and never DIM_UNKNOWN unless it
+ * says so. */
 
 typedef struct {
   int first, count;
@@ -134,8 +134,8 @@ bool in_has_values(const Infer *c, int input);
 static inline const Dim *in_values(Infer *c, int input, int *count) {
   return tensor_values(c, in_tensor(c, input), count);
 }
-/* Demands exactly `count` elements, in any shape. They are all DIM_UNKNOWN if it is not integral.
- */
+/* Demands exactly `count` elements, in any shape. They are all DIM_UNKNOWN if it is
+ * not integral. */
 const Dim *in_elements(Infer *c, int input, int count);
 /* Demands one element, in any shape. Many kernels accept [1] where the docs say scalar. */
 static inline Dim in_value(Infer *c, int input) { return in_elements(c, input, 1)[0]; }

@@ -23,7 +23,4 @@ static inline Tensor *scope_result(const Scope *scope, int index) {
   return scope_tensor(scope, scope->body->results[index]);
 }
 
-/* `shape` without the sizes that belong to one run of a body of the step in hand. */
-Shape call_outer_shape(Infer *c, Shape shape);
-
 #endif

@@ -7,23 +7,19 @@ Dim *dims_new(Infer *c, int count) {
   return dims;
 }
 
-static Dim resolved(Infer *c, Dim d) {
-  return dim_is_constant(d) || d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d);
-}
-
 const Dim *dims_resolve(Infer *c, const Dim *dims, int count) {
   int first = 0;
-  while (first < count && resolved(c, dims[first]) == dims[first]) first++;
+  while (first < count && dim_resolve(c, dims[first]) == dims[first]) first++;
   if (first >= count) return dims;
   Dim *changed = NEW_UNSET(c->job, Dim, count);
-  for (int i = 0; i < count; i++) changed[i] = i < first ? dims[i] : resolved(c, dims[i]);
+  for (int i = 0; i < count; i++) changed[i] = i < first ? dims[i] : dim_resolve(c, dims[i]);
   return changed;
 }
 
 Dim dims_product(Infer *c, const Dim *dims, int count) {
   for (int i = 0; i < count; i++)
     if (dims[i] == 0) return 0;
-  Dim product = count ? resolved(c, dims[0]) : 1;
+  Dim product = count ? dim_resolve(c, dims[0]) : 1;
   for (int i = 1; i < count; i++) product = dim_mul(c, product, dims[i]);
   return product;
 }
@@ -49,13 +45,13 @@ static Dim rankless_axis(Infer *c, Rankless *shape, int axis) {
   if (shape->axes.items[axis] == DIM_UNKNOWN)
     shape->axes.items[axis] =
         symbol_at(c, shape->origin, axis, (Range){shape->least_size, INT64_MAX}, shape->reason);
-  return resolved(c, shape->axes.items[axis]);
+  return dim_resolve(c, shape->axes.items[axis]);
 }
 
 Shape shape_resolve(Infer *c, Shape shape) {
   if (shape.rank != RANK_UNKNOWN)
     return shape_of_dims(shape.rank, dims_resolve(c, shape.dims, shape.rank));
-  Dim rank = shape.rankless ? resolved(c, shape.rankless->rank) : DIM_UNKNOWN;
+  Dim rank = shape.rankless ? dim_resolve(c, shape.rankless->rank) : DIM_UNKNOWN;
   if (rank < 0 || rank > MAX_RANK) return shape;
   Dim *dims = NEW_UNSET(c->job, Dim, rank);
   for (int axis = 0; axis < rank; axis++) dims[axis] = rankless_axis(c, shape.rankless, axis);
@@ -87,7 +83,7 @@ Dim shape_rank(Infer *c, Shape shape) {
   if (rankless->rank == DIM_UNKNOWN)
     rankless->rank =
         symbol_at(c, rankless->origin, INDEX_OF_RANK, (Range){0, MAX_RANK}, rankless->reason);
-  return resolved(c, rankless->rank);
+  return dim_resolve(c, rankless->rank);
 }
 
 Dim shape_element_count(Infer *c, Shape shape) {
@@ -99,12 +95,12 @@ Dim shape_element_count(Infer *c, Shape shape) {
     rankless->element_count =
         symbol_at(c, rankless->origin, INDEX_NOT_SHOWN, (Range){rankless->least_size, INT64_MAX},
                   rankless->reason == REASON_INPUT ? REASON_UNKNOWN_RANK : rankless->reason);
-  return resolved(c, rankless->element_count);
+  return dim_resolve(c, rankless->element_count);
 }
 
 Dim shape_axis(Infer *c, Shape shape, int axis) {
   if (axis < 0 || axis >= MAX_RANK) return DIM_UNKNOWN;
   if (shape.rank != RANK_UNKNOWN)
-    return axis < shape.rank ? resolved(c, shape.dims[axis]) : DIM_UNKNOWN;
+    return axis < shape.rank ? dim_resolve(c, shape.dims[axis]) : DIM_UNKNOWN;
   return shape.rankless ? rankless_axis(c, shape.rankless, axis) : DIM_UNKNOWN;
 }

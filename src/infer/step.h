@@ -17,8 +17,8 @@ void step_run(Infer *c, Step *step);
 /* As step_run, with `shape` in place of the op's own rule. */
 void step_run_with(Infer *c, Step *step, void (*shape)(Infer *c, void *context), void *context);
 
-/* Resolves the outputs in place, as is needed before the facts that they rest on are rolled back.
- */
+/* Resolves the outputs in place, as is needed before the facts that they rest on are
+ * rolled back. */
 void step_resolve(Infer *c, Step *step);
 
 /* The fields of Infer that belong to one step, for whoever must put them aside and back. */

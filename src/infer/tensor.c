@@ -59,7 +59,7 @@ void tensor_forward(Tensor *to, Tensor *from) {
   to->port = own.port;
   to->is_fed = false;
   to->is_dead = own.is_dead;
-  to->source = from->source ? from->source : from;
+  to->source = tensor_original(from);
   if (dtype_is_ref(from->dtype) && !can_hold_handle(to->dtype)) to->handle = NULL;
 }
 

@@ -20,6 +20,9 @@ static inline void dims_copy(Dim *to, const Dim *from, int count) {
   for (int i = 0; i < count; i++) to[i] = from[i];
 }
 
+static inline Dim dim_resolve(Infer *c, Dim d) {
+  return dim_is_constant(d) || d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d);
+}
 /* `dims` itself if the facts change none of them, else a copy. */
 const Dim *dims_resolve(Infer *c, const Dim *dims, int count);
 Dim dims_product(Infer *c, const Dim *dims, int count);
@@ -43,8 +46,8 @@ Dim shape_axis(Infer *c, Shape shape, int axis);
 
 /* Gives each unset size of `tensor` a new symbol read there, and an unknown shape its Rankless. */
 void tensor_name_unknowns(Infer *c, Tensor *tensor, Reason reason);
-/* Makes `to` an unchanged copy of `from`: shape, elements and handle. It keeps its dtype and step.
- */
+/* Makes `to` an unchanged copy of `from`: shape, elements and handle. It keeps its dtype
+ * and step. */
 void tensor_forward(Tensor *to, Tensor *from);
 void tensor_resolve(Infer *c, Tensor *tensor);
 

@@ -21,10 +21,10 @@ static bool is_reserved(Span name) {
 
 static void append_identifier(Buffer *out, Span text) {
   if (text.size > MAX_NAME_LENGTH) text = span_after(text, text.size - MAX_NAME_LENGTH);
-  if (!text.size || (text.data[0] >= '0' && text.data[0] <= '9')) buffer_append_byte(out, 's');
+  if (!text.size || byte_is_digit(text.data[0])) buffer_append_byte(out, 's');
   for (size_t i = 0; i < text.size; i++) {
     char byte = text.data[i];
-    bool is_safe = (byte >= '0' && byte <= '9') || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+    bool is_safe = byte_is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
     buffer_append_byte(out, (char)(is_safe ? byte : '_'));
   }
 }
@@ -131,7 +131,7 @@ static Span plain_function_name(Span name) {
   if (!span_starts_with(name, SPAN("__inference_"))) return name;
   Span plain = span_after(name, strlen("__inference_"));
   size_t end = plain.size;
-  while (end > 0 && plain.data[end - 1] >= '0' && plain.data[end - 1] <= '9') end--;
+  while (end > 0 && byte_is_digit(plain.data[end - 1])) end--;
   return end > 1 && end < plain.size && plain.data[end - 1] == '_' ? (Span){plain.data, end - 1}
                                                                    : name;
 }
@@ -143,7 +143,8 @@ static void append_call_path(const Scope *scope, Buffer *out) {
   buffer_printf(out, "%s%.*s", out->size ? " > " : "", SPAN_ARGS(name));
 }
 
-const char *call_path_text(Infer *c, const Scope *scope) {
+/* "serve > block_3", the functions from the root down to `scope`; empty at the root. */
+static const char *call_path_text(Infer *c, const Scope *scope) {
   Buffer text = {.job = c->job};
   append_call_path(scope, &text);
   return buffer_text(&text);

@@ -10,8 +10,6 @@ Span symbol_name(void *context, Dim d);
 const char *dim_text(Infer *c, Dim d);         /* "(h + 1) // 2", or "?" */
 const char *shape_text(Infer *c, Shape shape); /* "[batch, 3]", or "[...]" */
 const char *condition_text(Infer *c, Condition condition);
-/* "serve > block_3", the functions from the root down to `scope`; empty at the root. */
-const char *call_path_text(Infer *c, const Scope *scope);
 /* The step's name for an input, from its op's signature: "a", "values[2]". */
 const char *input_name(Infer *c, const Step *step, int input);
 /* A whole diagnostic: the node, its op, its call path, the cause, and its source line if known. */

@@ -51,10 +51,8 @@ static bool has_at(Span bytes, int offset, const char *magic) {
   return start <= bytes.size && span_starts_with(span_after(bytes, start), span_of(magic));
 }
 
-static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
 static Span without_leading_blanks(Span text) {
-  while (text.size && is_blank(text.data[0])) text = span_after(text, 1);
+  while (text.size && byte_is_space(text.data[0])) text = span_after(text, 1);
   return text;
 }
 
@@ -71,7 +69,8 @@ void reject_foreign_file(Job *job, Span bytes) {
 
 static bool has_control_bytes(Span bytes) {
   for (size_t i = 0; i < bytes.size && i < TEXT_SNIFF_SIZE; i++)
-    if ((unsigned char)bytes.data[i] < ' ' && !is_blank(bytes.data[i]) && bytes.data[i] != ESCAPE)
+    if ((unsigned char)bytes.data[i] < ' ' && !byte_is_space(bytes.data[i]) &&
+        bytes.data[i] != ESCAPE)
       return true;
   return false;
 }

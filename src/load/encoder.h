@@ -37,7 +37,7 @@ const char *skipped_fields_warning(Job *job, size_t count, Span first_name, cons
 
 /* 0 to 15, or 16 for any other character. */
 static inline unsigned digit_value(char c) {
-  if (c >= '0' && c <= '9') return (unsigned)(c - '0');
+  if (byte_is_digit(c)) return (unsigned)(c - '0');
   return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
 }
 

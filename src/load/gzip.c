@@ -7,13 +7,6 @@
 
 enum { GZIP_WINDOW = 16 + MAX_WBITS, STEP = 256 << 10 };
 
-/* zlib's state lives in the arena, so nothing is left to free when the job fails. */
-static void *allocate(void *arena, unsigned count, unsigned size) {
-  return arena_alloc(arena, (size_t)count * size);
-}
-
-static void release(void *arena, void *memory) { (void)arena, (void)memory; }
-
 /* Inflates a little of `rest`, and returns whether that ended a member. */
 static bool inflate_step(z_stream *stream, Span whole, Span *rest, Buffer *out) {
   Job *job = out->job;
@@ -26,7 +19,6 @@ static bool inflate_step(z_stream *stream, Span whole, Span *rest, Buffer *out) 
   *rest = span_after(*rest, offered - stream->avail_in);
   out->size += STEP - stream->avail_out;
 
-  if (result == Z_MEM_ERROR) job_out_of_memory(job);
   if (result != Z_OK && result != Z_STREAM_END)
     job_fail(job, STATUS_INVALID_ARGUMENT, "malformed gzip at byte %zu: %s",
              whole.size - rest->size,
@@ -39,7 +31,7 @@ static bool inflate_step(z_stream *stream, Span whole, Span *rest, Buffer *out) 
 }
 
 Span gunzip(Job *job, Span bytes) {
-  z_stream stream = {.zalloc = allocate, .zfree = release, .opaque = job->arena};
+  z_stream stream = {.zalloc = job_alloc_callback, .zfree = job_free_callback, .opaque = job};
   if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK) job_out_of_memory(job);
   Buffer out = {.job = job};
   for (Span rest = bytes; rest.size; inflateReset(&stream)) {

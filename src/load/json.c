@@ -1,5 +1,6 @@
 #include "load/json.h"
 
+#include "base/base64.h"
 #include "load/json_document.h"
 #include "load/unicode.h"
 
@@ -75,17 +76,8 @@ static void note_skipped(Converter *c, const Place *place, Span name) {
 
 /* In the standard or the URL-safe alphabet, padded or not. */
 static bool append_base64(Buffer *out, Span text) {
-  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_";
-  while (text.size && text.data[text.size - 1] == '=') text.size--;
-  uint32_t bits = 0, count = 0;
-  for (size_t i = 0; i < text.size; i++) {
-    const char *digit = memchr(digits, text.data[i], sizeof digits - 1);
-    if (!digit) return false;
-    uint32_t value = (uint32_t)(digit - digits);
-    bits = (bits & 0xFF) << 6 | (value < 64 ? value : value - 2);
-    if ((count += 6) >= 8) buffer_append_byte(out, (char)(bits >> (count -= 8)));
-  }
-  return text.size % 4 != 1;
+  Span digits = base64_unpadded(text);
+  return base64_decode(out, digits, BASE64_EITHER) && digits.size % 4 != 1;
 }
 
 /* Early TensorFlow.js converters wrote bytes as a list of numbers. */

@@ -20,7 +20,7 @@ static size_t wide_blank_size(Span rest) {
 static void skip_blanks(Lexer *lexer) {
   const char *at = lexer->at;
   for (size_t size; at < lexer->end;) {
-    if (*at == ' ' || (*at >= '\t' && *at <= '\r'))
+    if (byte_is_space(*at))
       at++;
     else if (*at == '#')
       while (at < lexer->end && !is_line_end(*at)) at++;
@@ -47,7 +47,7 @@ bool lexer_accept(Lexer *lexer, char mark) {
 }
 
 static bool is_word_character(char c) {
-  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '.';
+  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || byte_is_digit(c) || c == '_' || c == '.';
 }
 
 static Span word_at(const Lexer *lexer, const char *start) {

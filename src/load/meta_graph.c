@@ -100,12 +100,6 @@ Span choose_meta_graph(Job *job, Span saved_model, const Span *tags, size_t tag_
   fail_to_choose(file, graphs, tags, tag_count);
 }
 
-static int compare_spans(Span a, Span b) {
-  size_t shared = a.size < b.size ? a.size : b.size;
-  int order = shared ? memcmp(a.data, b.data, shared) : 0;
-  return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 typedef struct {
   Span key, value;
   size_t position;
@@ -114,7 +108,7 @@ typedef VECTOR(Entry) Entries;
 
 static int compare_entries(const void *left, const void *right) {
   const Entry *a = left, *b = right;
-  int order = compare_spans(a->key, b->key);
+  int order = span_compare(a->key, b->key);
   return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
@@ -164,8 +158,8 @@ static void add_tensors(File file, SignatureTensors *tensors, Span name, Span in
 
 static int compare_tensors(const void *left, const void *right) {
   const SignatureTensor *a = left, *b = right;
-  int order = compare_spans(a->name, b->name);
-  return order ? order : compare_spans(a->tensor, b->tensor);
+  int order = span_compare(a->name, b->name);
+  return order ? order : span_compare(a->tensor, b->tensor);
 }
 
 static SignatureTensors read_tensors(File file, Span signature, uint32_t number) {

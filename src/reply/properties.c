@@ -90,7 +90,7 @@ static void write_value(ReplyWriter *writer, const Tensor *tensor) {
       expr_print(c->algebra, tensor->values[i], name_and_list_symbol, writer, writer->out);
       write_end(writer->out, start);
     }
-  } else if (tensor_constant(c, tensor->source ? tensor->source : tensor, &constant) &&
+  } else if (tensor_constant(c, tensor_original(tensor), &constant) &&
              constant.bytes.size <= MAX_VALUE_BYTES && axis_names_are_text(constant.bytes)) {
     write_bytes(writer->out, VALUE, constant.bytes);
   }

@@ -8,7 +8,6 @@
 void broadcast_inputs(Infer *c);
 void same_shapes(Infer *c); /* Inputs 0 and 1 have one shape. */
 void matmul(Infer *c);
-void batch_matmul(Infer *c);
 void einsum(Infer *c);
 void transpose(Infer *c);
 void reshape(Infer *c);

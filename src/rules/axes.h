@@ -29,8 +29,8 @@ Shape shape_without_axis(Infer *c, Shape shape, Dim axis);
 /* `shape` with `removed` axes at `axis`, none or one, replaced by those of `inserted`. */
 Shape shape_splice(Infer *c, Shape shape, Dim axis, int removed, Shape inserted);
 
-/* Demands a vector, and gives its length, or RANK_UNKNOWN. It has an entry for each of some axes.
- */
+/* Demands a vector, and gives its length, or RANK_UNKNOWN. It has an entry for each of
+ * some axes. */
 int in_axis_count(Infer *c, int input);
 /* The rank of `input`, or else the length of `list`, which has an entry for each of its axes.
  * Output 0 has that rank too. */

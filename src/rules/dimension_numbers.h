@@ -19,8 +19,8 @@ int axis_take(Infer *c, AxisSet *set, int64_t axis);
 /* Appends the sizes of the axes that are not taken, and returns the new count. */
 int append_untaken(Infer *c, const AxisSet *set, const Dim *dims, Dim *result, int count);
 
-/* An axis after dilation and padding, under a dilated window. A window that does not fit gives 0.
- */
+/* An axis after dilation and padding, under a dilated window. A window that does not fit
+ * gives 0. */
 typedef struct {
   Dim extent, stride, base_dilation, window_dilation, padding;
 } XlaWindow;

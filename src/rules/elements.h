@@ -60,8 +60,4 @@ Dim dim_truncating_div(Infer *c, Dim a, Dim b);
 /* The step that computed the input, seen through unchanged copies, if it runs `op`; else NULL. */
 const Step *producer_of(const Tensor *tensor, OpId op);
 
-static inline Tensor *tensor_original(Tensor *tensor) {
-  return tensor->source ? tensor->source : tensor;
-}
-
 #endif

@@ -19,7 +19,6 @@ static void constant(Infer *c) {
 }
 
 static void placeholder(Infer *c) {
-  enum { LAST_AMBIGUOUS_PRODUCER = 21 }; /* Until then, [] also stood for an unknown rank. */
   Shape declared = attr_shape(c, ATTR_shape);
   if (declared.rank == 0 && rule_op(c) == OP_Placeholder &&
       c->program->graph->producer <= LAST_AMBIGUOUS_PRODUCER)

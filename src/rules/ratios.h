@@ -36,8 +36,8 @@ static inline void ratio_store(Dim *dims, int index, Ratio ratio) {
 /* The input's tracked elements, or else its constant ones if they are all exact small ratios. */
 Elements in_ratios(Infer *c, int input);
 
-/* The elementwise `op` of inputs 0 and 1, as the elements of output 0, which may be truth values.
- */
+/* The elementwise `op` of inputs 0 and 1, as the elements of output 0, which may be
+ * truth values. */
 void ratios_combine(Infer *c, OpId op);
 /* One of AddV2, Sub, Mul, RealDiv, FloorDiv, Maximum and Minimum; else NO_RATIO. */
 Ratio ratio_apply(Infer *c, DType dtype, OpId op, Ratio a, Ratio b);

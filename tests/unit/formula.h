@@ -15,8 +15,8 @@ typedef struct {
   int64_t values[26];
 } World;
 
-/* a to h are inputs, at least 1; i to s are sizes; t and u are truth values; v to z are anything.
- */
+/* a to h are inputs, at least 1; i to s are sizes; t and u are truth values; v to z
+ * are anything. */
 static inline Range letter_range(char letter) {
   if (letter <= 's') return (Range){letter <= 'h', INT64_MAX};
   return letter <= 'u' ? (Range){0, 1} : ANY_INTEGER;

@@ -1,4 +1,4 @@
-#include "base/buffer.h"
+#include "base/base64.h"
 #include "fixture.h"
 
 static void allocations_do_not_overlap(void **state) {
@@ -73,11 +73,33 @@ static void the_least_integer_prints(void **state) {
   assert_string_equal(buffer_text(&text), "-9223372036854775808");
 }
 
+static void base64_round_trips(void **state) {
+  static const char *const pairs[][2] = {
+      {"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}, {"\xFB\xFF", "+/8="}};
+  for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+    Buffer text = {.job = *state}, bytes = {.job = *state};
+    base64_encode(&text, span_of(pairs[i][0]), BASE64_STANDARD, true);
+    assert_string_equal(buffer_text(&text), pairs[i][1]);
+    assert_true(base64_decode(&bytes, base64_unpadded(buffer_span(&text)), BASE64_STANDARD));
+    assert_string_equal(buffer_text(&bytes), pairs[i][0]);
+  }
+}
+
+static void base64_keeps_to_its_alphabet(void **state) {
+  Buffer text = {.job = *state}, bytes = {.job = *state};
+  base64_encode(&text, SPAN("\xFB\xFF"), BASE64_URL_SAFE, false);
+  assert_string_equal(buffer_text(&text), "-_8");
+  assert_false(base64_decode(&bytes, SPAN("+/8"), BASE64_URL_SAFE));
+  assert_true(base64_decode(&bytes, SPAN("-/8"), BASE64_EITHER));
+  assert_string_equal(buffer_text(&bytes), "\xFB\xFF");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       JOB_TEST(allocations_do_not_overlap),    JOB_TEST(the_limit_is_the_same_after_a_reset),
       JOB_TEST(maps_keep_what_they_are_given), JOB_TEST(invalid_utf8_becomes_question_marks),
-      JOB_TEST(the_least_integer_prints),
+      JOB_TEST(the_least_integer_prints),      JOB_TEST(base64_round_trips),
+      JOB_TEST(base64_keeps_to_its_alphabet),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,7 +87,8 @@ static void look_for_inner(void *context, Dim symbol) {
   search->found |= known->reason == REASON_STATE || is_inner_tensor(search->c, known->origin);
 }
 
-Shape call_outer_shape(Infer *c, Shape shape) {
+/* `shape` without the sizes that belong to one run of a body of the step in hand. */
+static Shape call_outer_shape(Infer *c, Shape shape) {
   if (shape.rank == RANK_UNKNOWN) {
     bool is_outer = shape.rankless && shape.rankless->reason != REASON_STATE &&
                     !is_inner_tensor(c, shape.rankless->origin);

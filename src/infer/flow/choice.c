@@ -57,7 +57,7 @@ static Condition comparison(Infer *c, const Step *step, bool holds) {
 
 /* The truth value alone would hide the comparisons behind it in a nest of min and max. */
 static void add_conditions(Infer *c, Tensor *truth, bool holds, int depth, Conditions *out) {
-  const Tensor *made = truth->source ? truth->source : truth;
+  const Tensor *made = tensor_original(truth);
   const Step *step = made->step;
   bool is_readable = depth < MAX_CONNECTIVE_DEPTH && step && !step->failed && !made->is_fed &&
                      step->node->input_count > 0 && step->inputs[0] &&

@@ -68,8 +68,8 @@ static Moment moment_after(const Invariant *loop, Dim trips) {
   return moment;
 }
 
-/* `start + k * slope` in iteration k. Both are DIM_UNKNOWN for anything that is not of that form.
- */
+/* `start + k * slope` in iteration k. Both are DIM_UNKNOWN for anything that is not of
+ * that form. */
 typedef struct {
   Dim start, slope;
 } Line;

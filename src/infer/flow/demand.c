@@ -23,8 +23,7 @@ typedef struct {
 } Sweep;
 
 bool edge_is_fed(const Infer *c, const Body *body, Edge edge) {
-  return c->feeds.count && body == &c->program->graph->root &&
-         int_map_get(c->job, &c->feed_of_tensor, edge_key(edge)) != MAP_MISSING;
+  return c->feeds.count && body == &c->program->graph->root && root_edge_is_fed(c, edge);
 }
 
 /* A fed placeholder still counts as needed: it is an input of the run. */

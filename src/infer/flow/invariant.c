@@ -18,8 +18,8 @@ enum {
 
 Invariant *invariant_new(Infer *c, size_t size, Reason reason) {
   if (c->flow->loops_settling++ == 0) {
-    /* Each loop around one that ran out of budget would otherwise spend the whole allowance again.
-     */
+    /* Each loop around one that ran out of budget would otherwise spend the whole
+     * allowance again. */
     bool is_spent = reason == REASON_BUDGET && c->flow->has_given_up;
     size_t limit = c->steps_taken + (is_spent ? size : TRIAL_STEPS + TRIAL_FACTOR * size);
     size_t budget = c->request->options.max_steps;
@@ -197,14 +197,12 @@ void invariant_set_test(Invariant *loop, Choice test) {
   loop->conditions = choice_conditions(loop->c, &test, ARM_TRUE);
 }
 
-static Dim resolved(Infer *c, Dim d) { return d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d); }
-
 static void observe_slots(Invariant *loop, uint32_t first, const Dim *next, int count) {
   Infer *c = loop->c;
   for (int i = 0; i < count; i++) {
     Slot *slot = &loop->slots.items[first + (uint32_t)i];
-    slot->before = resolved(c, slot->current);
-    slot->next = resolved(c, next[i]);
+    slot->before = dim_resolve(c, slot->current);
+    slot->next = dim_resolve(c, next[i]);
     slot->next_range = range_meet(dim_range(c, slot->next), slot->limits);
     slot->is_kept = dim_known_equal(c, slot->next, slot->initial) ||
                     (slot->is_presumed && slot->next == slot->before);

@@ -84,8 +84,8 @@ static void check_selectable(void *context, Dim symbol) {
   check->holds &= is_carried || dim_is_invariant(c, symbol, 0);
 }
 
-/* Whether `d` can be worked out whichever branch runs: from inputs, and from what a loop carries.
- */
+/* Whether `d` can be worked out whichever branch runs: from inputs, and from what a
+ * loop carries. */
 static bool is_selectable(const Join *join, Dim d) {
   SelectableCheck check = {join, d != DIM_UNKNOWN};
   expr_each_symbol(join->c->algebra, d, check_selectable, &check);

@@ -52,10 +52,6 @@ Shape shape_invariant_part(Infer *c, Shape shape, uint32_t first);
 Dim size_symbol(Infer *c, const Tensor *tensor, int axis, Range range, Reason reason);
 Dim value_symbol(Infer *c, const Tensor *tensor, int index, Range range, Reason reason);
 
-static inline Tensor *tensor_original(Tensor *tensor) {
-  return tensor->source ? tensor->source : tensor;
-}
-
 /* The shapes in the `output_shapes` of the step in hand, or NULL if it lists none. Demands one for
  * each output. */
 const Shape *declared_output_shapes(Infer *c);

@@ -156,8 +156,8 @@ static void schedule_members(Scheduler *s, uint32_t frame_id) {
     if (s->waits[node] == 0 && s->plan->places[node].guard == NONE) make_ready(s, node);
   }
   drain(s, frame->guard);
-  /* The first node that is left waits for no other, so it is an Exit of a frame that waits for it.
-   */
+  /* The first node that is left waits for no other, so it is an Exit of a frame that waits
+   * for it. */
   for (size_t i = 0; i < frame->members.count; i++) {
     uint32_t node = frame->members.items[i];
     if (s->waits[node] == 0) continue;

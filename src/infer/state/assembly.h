@@ -11,8 +11,8 @@ void assembly_record(Infer *c, Tensor *tensor, Contents pieces);
 /* The pieces of such a tensor, else none. Those with a `tensor` need its array. */
 Contents assembly_pieces(const Infer *c, const Tensor *tensor);
 
-/* Once they have theirs, fills in `array`, which has the tensor's shape. False if they do not fit.
- */
+/* Once they have theirs, fills in `array`, which has the tensor's shape. False if they do
+ * not fit. */
 bool assembly_fill(Infer *c, Contents pieces, Array *array);
 
 #endif

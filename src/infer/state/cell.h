@@ -54,7 +54,6 @@ struct Cell {
   Contents held;        /* What is put in, by constants and bounds alone. */
   Contents held_now;    /* Of a stack or an array: this pass's, by the inputs' sizes too. */
   const Handle *shared; /* The handle of its one resource, in this pass. */
-  void *detail;         /* For the kind's rules. It outlives passes. */
 
   uint8_t kind; /* A CellKind. */
   uint8_t regrowths;

@@ -53,8 +53,8 @@ bool content_is_uniform(const Content *content);
 
 /* Describes the tensors of both. */
 Content content_join(Infer *c, Content a, Content b);
-/* Likewise, where `truth` says which it is: sizes of the graph's inputs that differ are selected.
- */
+/* Likewise, where `truth` says which it is: sizes of the graph's inputs that differ
+ * are selected. */
 Content content_select(Infer *c, Dim truth, Content if_true, Content if_false);
 /* `content`, with the sizes of `declared` where it has none. Where both are set it keeps its own,
  * unless only the declared one is a constant and the two may be equal. */

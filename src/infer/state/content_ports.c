@@ -1,5 +1,5 @@
-/* The part of content.h that reads the inputs and attrs of the step in hand, and sets its outputs.
- */
+/* The part of content.h that reads the inputs and attrs of the step in hand, and sets
+ * its outputs. */
 #include "infer/rule.h"
 #include "infer/state/assembly.h"
 

@@ -55,8 +55,6 @@ static const Elements *tree_with(Infer *c, const Elements *elements, int64_t ind
 
 static bool is_listed_index(Dim index) { return index >= 0 && index < MAX_LISTED_ELEMENTS; }
 
-static Dim resolved(Infer *c, Dim d) { return *dims_resolve(c, &d, 1); }
-
 Handle list_open(Infer *c, const Handle *handle, DType dtype) {
   if (!handle || handle->kind != HANDLE_LIST)
     return (Handle){.kind = HANDLE_LIST,
@@ -161,7 +159,7 @@ const void *list_blank_elements(Infer *c, const Handle *a, const Handle *b) {
 
 /* Whether the input is 0, 1, 2 and so on, however many. */
 static bool in_is_counting(Infer *c, int input) {
-  const Tensor *tensor = in_tensor(c, input), *source = tensor->source ? tensor->source : tensor;
+  const Tensor *tensor = in_tensor(c, input), *source = tensor_original(tensor);
   const Step *step = source->step;
   if (step->node->op->id != OP_Range || step->failed || source->is_fed) return false;
   return tensor_element(c, step->inputs[0], 0) == 0 && tensor_element(c, step->inputs[2], 0) == 1;
@@ -275,7 +273,7 @@ static Selection select_elements(Infer *c, const Handle *list, Dim count, const 
 }
 
 Selection list_select_all(Infer *c, const Handle *list) {
-  return select_elements(c, list, resolved(c, list->length), NULL, false);
+  return select_elements(c, list, dim_resolve(c, list->length), NULL, false);
 }
 
 Selection list_select(Infer *c, const Handle *list, int input) {

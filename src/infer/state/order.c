@@ -279,7 +279,7 @@ static bool has_source(Infer *c, IntMap *marks, Supplier *supplier_of,
 
 static const Step *any_supplier(const Step *step, int input) {
   const Tensor *tensor = step->inputs[input];
-  return !tensor ? NULL : tensor->source ? tensor->source->step : tensor->step;
+  return tensor ? tensor_original(tensor)->step : NULL;
 }
 
 /* A Merge needs only one input, and a call's results may need only some. */

@@ -60,8 +60,8 @@ static void assume_all_true(Infer *c, Tensor *truths, int depth) {
   }
 }
 
-/* tf.Assert puts the node in a branch that runs only to fail, so only elsewhere is that an error.
- */
+/* tf.Assert puts the node in a branch that runs only to fail, so only elsewhere is that
+ * an error. */
 static void assertion(Infer *c) {
   in_shape_of_rank(c, 0, 0, 1);
   if (!in_tensor(c, 0)->values) return;

@@ -17,8 +17,8 @@ void warn_if_emptied(Infer *c, int input) {
   }
 }
 
-/* Of a vector whose length is not known, some elements still are: those of a shape, or of a feed.
- */
+/* Of a vector whose length is not known, some elements still are: those of a shape, or of
+ * a feed. */
 static void out_slice_elements(Infer *c, const Walk *walks) {
   Tensor *input = in_tensor(c, 0);
   Shape shape = in_shape(c, 0);

@@ -3,8 +3,8 @@
 #include "infer/scope.h"
 #include "infer/state/state.h"
 
-/* Of one op: the elements and calls that it may look at, and the datasets that it may go through.
- */
+/* Of one op: the elements and calls that it may look at, and the datasets that it may
+ * go through. */
 enum { WALK_FUEL = 4096, CALL_FUEL = 8, MAX_WALK_DEPTH = 128 };
 
 bool is_dataset(const Handle *handle) { return handle && handle->kind == HANDLE_DATASET; }

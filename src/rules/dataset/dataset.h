@@ -94,8 +94,8 @@ Dim count_as_input(Walk *walk, const Dataset *dataset, int64_t limit);
 /* `dataset`, with its elements found by `advance` in dynamic inference. */
 Dataset dataset_scanning(Infer *c, Dataset dataset,
                          bool (*advance)(Walk *walk, const Dataset *dataset, Scan *scan));
-/* Stores the input's next element. False at its end, or if that is undecided; the scan says which.
- */
+/* Stores the input's next element. False at its end, or if that is undecided; the scan
+ * says which. */
 bool scan_input(Walk *walk, const Dataset *dataset, Scan *scan, Contents *element);
 
 /* The function of an attr, which captures the op's `argument`-th input list. */

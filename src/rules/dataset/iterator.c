@@ -84,8 +84,8 @@ static Contents element_at(Walk *walk, Position position) {
                      position.first_symbol);
 }
 
-/* The next element. `*exists` comes as what the op takes for granted, and is decided if it can be.
- */
+/* The next element. `*exists` comes as what the op takes for granted, and is decided if it
+ * can be. */
 static Contents next_element(Infer *c, Truth *exists) {
   Resource *iterator = handle_resource(in_handle(c, 0), CELL_ITERATOR);
   const Position *position = resource_before_change(c, iterator);

@@ -40,8 +40,8 @@ static void shuffle(Infer *c) {
 /* A field of tensorflow.data.Options. */
 enum { OPTIONS_DETERMINISTIC = 1 };
 
-/* Options apply to the whole pipeline, and may let its parallel stages give elements in any order.
- */
+/* Options apply to the whole pipeline, and may let its parallel stages give elements in
+ * any order. */
 static void with_options(Infer *c) {
   Reader reader = reader_of(attr_string(c, ATTR_serialized_options));
   bool is_ordered = true;

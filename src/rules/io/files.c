@@ -4,8 +4,7 @@
 /* Reads the digits at the start of `text`, and then `separator` unless the text ends. */
 static bool take_number(Span *text, char separator, int64_t *value) {
   size_t length = 0;
-  for (*value = 0; length < text->size && text->data[length] >= '0' && text->data[length] <= '9';
-       length++) {
+  for (*value = 0; length < text->size && byte_is_digit(text->data[length]); length++) {
     if (*value > (INT64_MAX - 9) / 10) return false;
     *value = *value * 10 + (text->data[length] - '0');
   }

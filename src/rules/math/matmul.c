@@ -24,7 +24,7 @@ static void multiply_batches(Infer *c, Shape x, Shape y, Shape batch) {
 
 static Shape batch_of(Shape matrices) { return shape_slice(matrices, 0, matrices.rank - 2); }
 
-void batch_matmul(Infer *c) {
+static void batch_matmul(Infer *c) {
   Shape x = in_shape_at_least(c, 0, 2), y = in_shape_at_least(c, 1, 2);
   if (x.rank == RANK_UNKNOWN || y.rank == RANK_UNKNOWN) {
     out_rank(c, 0, dim_max(c, shape_rank(c, x), shape_rank(c, y)));

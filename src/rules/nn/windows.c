@@ -71,13 +71,14 @@ Window window_read(Infer *c, int spatial_count) {
   return window;
 }
 
-Dim dilated_size(Infer *c, Dim size, Dim dilation) {
+/* (size - 1) * dilation + 1 */
+static Dim dilated_size(Infer *c, Dim size, Dim dilation) {
   return dilation == 1 ? size : dim_add(c, dim_mul(c, dim_sub(c, size, 1), dilation), 1);
 }
 
 /* The kernels divide towards zero and refuse only a negative count. So an input that is a little
  * smaller than the window runs, and gives an empty output. */
-Dim window_count(Infer *c, Dim size, Dim extent, Dim stride) {
+static Dim window_count(Infer *c, Dim size, Dim extent, Dim stride) {
   Dim span = dim_add(c, size, dim_sub(c, stride, extent));
   if (dim_range(c, span).min >= 0) return dim_floor_div(c, span, stride);
   Dim least = dim_add(c, dim_sub(c, extent, dim_mul(c, 2, stride)), 1);

@@ -38,11 +38,6 @@ Window window_with_padding(Infer *c, Layout layout);
 /* From the padding attrs, and `strides`, `dilations` and `rates` where the op has them. */
 Window window_read(Infer *c, int spatial_count);
 
-/* How many places a window of `extent` elements takes along `size`, without padding. */
-Dim window_count(Infer *c, Dim size, Dim extent, Dim stride);
-/* (size - 1) * dilation + 1 */
-Dim dilated_size(Infer *c, Dim size, Dim dilation);
-
 /* The image's sizes after the window has slid over it. `filter` has the spatial sizes. */
 Dim *window_slide(Infer *c, const Window *window, const Dim *image, const Dim *filter);
 

@@ -19,7 +19,8 @@ Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes) {
   return shape_of_dims(rank, dims);
 }
 
-void out_sizes(Infer *c, int output, Dim rank, Shape shape) {
+/* The output is a vector of `rank` sizes: those of `shape`, which may be partial. */
+static void out_sizes(Infer *c, int output, Dim rank, Shape shape) {
   out_vector(c, output, shape.rank == RANK_UNKNOWN ? rank : shape.rank);
   if (shape.rank == RANK_UNKNOWN) return;
   /* A symbol would hide an element that the kernel can compute. */

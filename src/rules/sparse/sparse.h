@@ -21,9 +21,6 @@ static inline void out_sparse(Infer *c, Dim count, Dim rank, Shape dense) {
   out_sparse_at(c, 0, 1, (SparseShape){count, rank, dense});
 }
 
-/* The output is a vector of `rank` sizes: those of `shape`, which may be partial. */
-void out_sizes(Infer *c, int output, Dim rank, Shape shape);
-
 /* A shape with these sizes, kept in the arena. */
 Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes);
 

@@ -58,8 +58,8 @@ static void make_array(Infer *c) {
   out_flow(c, 1, ((TensorArray *)out_tensor(c, 0)->handle->resources[0]->now)->start);
 }
 
-/* The list that the flow at `input` carries, if it is the array's; else what is known without it.
- */
+/* The list that the flow at `input` carries, if it is the array's; else what is known
+ * without it. */
 static Handle flowing_list(Infer *c, const TensorArray *array, int input, DType dtype) {
   const Handle *flow = in_tensor(c, input)->handle;
   bool is_own = flow && flow->kind == HANDLE_LIST && flow->resource_count == 1 &&
