@@ -222,7 +222,8 @@ static const Array *piece_array(const Content *piece) {
 /* The pieces are known to fit. */
 static void assemble_errors(Infer *c, Contents pieces, Array *array) {
   int64_t at = 0;
-  for (const Content *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+  for (int k = 0; k < pieces.count; k++) {
+    const Content *piece = &pieces.items[k];
     const Array *from = piece_array(piece);
     if (!from || !from->count) continue;
     bool is_row = piece->tensor && piece->row != WHOLE_TENSOR;

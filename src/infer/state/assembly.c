@@ -28,7 +28,8 @@ Contents assembly_pieces(const Infer *c, const Tensor *tensor) {
 bool assembly_fill(Infer *c, Contents pieces, Array *array) {
   size_t size = array_element_size(array->dtype), filled = 0, room = (size_t)array->count * size;
   char *elements = job_alloc(c->job, (size_t)array->count, size);
-  for (const Content *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+  for (int i = 0; i < pieces.count; i++) {
+    const Content *piece = &pieces.items[i];
     const Array *from = piece->tensor ? piece->tensor->array : piece->array;
     const char *data = from ? (const char *)from->ints : (const char *)piece->values;
     size_t length = (size_t)(from ? from->count : piece->value_count) * size;

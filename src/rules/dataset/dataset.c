@@ -84,7 +84,8 @@ bool contents_are_uniform(Contents contents) {
 }
 
 bool has_small_integers(Contents contents) {
-  for (const Content *part = contents.items; part < contents.items + contents.count; part++) {
+  for (int i = 0; i < contents.count; i++) {
+    const Content *part = &contents.items[i];
     int64_t count;
     if (dtype_is_integral(part->dtype) && shape_is_constant(part->shape) &&
         count_elements(part->shape.dims, part->shape.rank, &count) && count <= MAX_VALUES)
