@@ -196,7 +196,7 @@ static Batchability judge(const Space *space, Dim batch) {
   Infer *c = space->c;
   if (space->error) return refusal(space, VERDICT_NO, NULL, space->error);
   for (size_t i = 0; i < space->demands.count; i++) {
-    Demand demand = space->demands.items[i];
+    InputDemand demand = space->demands.items[i];
     Mentions mentions = space_mentions(space, demand.condition);
     if (!dim_mentions(c->algebra, demand.condition.a, batch) &&
         !dim_mentions(c->algebra, demand.condition.b, batch))

@@ -10,7 +10,7 @@ typedef struct {
   Space *before, *after;
   IntMap old_size_of_symbol; /* A new graph's symbol, to an index into `old_sizes`. */
   VECTOR(Dim) old_sizes;
-  Demands obligations;
+  InputDemands obligations;
   const char *doubt; /* The first thing that stands in the way of a yes. */
 } Comparison;
 
@@ -98,7 +98,7 @@ static void match_symbols(Comparison *both) {
 static void oblige(Comparison *both, Condition condition, const Step *step, bool is_conditional) {
   condition.a = in_old_terms(both, condition.a);
   condition.b = in_old_terms(both, condition.b);
-  PUSH(both->job, both->obligations, (Demand){condition, step, is_conditional});
+  PUSH(both->job, both->obligations, (InputDemand){condition, step, is_conditional});
 }
 
 /* Returns how the ranks differ, if they do. */
@@ -131,7 +131,7 @@ static const char *oblige_same_shapes(Comparison *both, const Endpoints *before,
 static void discharge(Comparison *both) {
   const Space *space = both->before;
   Algebra *algebra = space->c->algebra;
-  const Stride *strides = strides_of(space);
+  const InputStride *strides = strides_of(space);
   for (size_t i = 0; i < space->demands.count; i++)
     if (!space->demands.items[i].is_conditional)
       facts_assume(algebra,
@@ -140,7 +140,7 @@ static void discharge(Comparison *both) {
   size_t kept = 0;
   for (size_t i = 0; i < both->obligations.count; i++) {
     job_poll(both->job);
-    Demand obligation = both->obligations.items[i];
+    InputDemand obligation = both->obligations.items[i];
     if (facts_decide(algebra, stride_generalize_condition(space, strides, obligation.condition)) !=
         TRUTH_TRUE)
       both->obligations.items[kept++] = obligation;
@@ -197,7 +197,7 @@ static void run_trial(Job *scratch, void *context) {
 static void refute(Comparison *both, Difference *answer) {
   enum { MAX_TRIALS = 16 };
   for (size_t i = 0; i < both->obligations.count && i < MAX_TRIALS; i++) {
-    Demand broken = both->obligations.items[i];
+    InputDemand broken = both->obligations.items[i];
     broken.is_negated = true;
     Trial trial = {both, search_running_point(both->before, (Search){.extra = {&broken, 1, 1}})};
     if (!trial.point) continue;
@@ -207,7 +207,7 @@ static void refute(Comparison *both, Difference *answer) {
     *answer = (Difference){VERDICT_NO, trial.difference, both->before, trial.point};
     return;
   }
-  Demand first = both->obligations.items[0];
+  InputDemand first = both->obligations.items[0];
   answer->verdict = VERDICT_CANNOT_TELL;
   answer->reason = job_format(both->job, "%s needs %s%s, which could be neither proved nor refuted",
                               step_path(both->after->c, first.step),
@@ -222,7 +222,7 @@ static const char *gather_obligations(Comparison *both) {
   if (after->error) return job_format(both->job, "the new graph fails: %s", after->error);
   match_symbols(both);
   for (size_t i = 0; i < after->demands.count; i++) {
-    Demand demand = after->demands.items[i];
+    InputDemand demand = after->demands.items[i];
     oblige(both, demand.condition, demand.step, demand.is_conditional);
   }
   fault = oblige_same_shapes(both, &before->inputs, &after->inputs, true);

@@ -51,7 +51,7 @@ static MemoryRow measure_at(const MemoryAnswer *answer, const int64_t *point) {
   return measurement.row;
 }
 
-static bool is_free(const Variable *variable) { return variable->equals == variable->symbol; }
+static bool is_free(const SizeVariable *variable) { return variable->equals == variable->symbol; }
 
 static uint32_t find_variable(const Space *space, Span name) {
   Buffer names = {.job = space->c->job};
@@ -114,10 +114,10 @@ static const int64_t *valid_point_below(const MemoryAnswer *answer, int64_t batc
   from[answer->batch] = batch;
   Search search = {from, .downwards = true};
   for (size_t i = 0; i < space->variables.count; i++) {
-    const Variable *variable = &space->variables.items[i];
+    const SizeVariable *variable = &space->variables.items[i];
     Condition held = i == answer->batch ? (Condition){CONDITION_AT_LEAST, batch, variable->symbol}
                                         : (Condition){CONDITION_EQUAL, variable->symbol, from[i]};
-    if (is_free(variable)) PUSH(space->c->job, search.extra, (Demand){held});
+    if (is_free(variable)) PUSH(space->c->job, search.extra, (InputDemand){held});
   }
   return search_point(space, &search);
 }
@@ -163,7 +163,7 @@ static void judge(MemoryAnswer *answer, uint64_t budget) {
 
 /* 1, 8 and 64 times the least batch, within what the graph allows. */
 static SizesToTry default_batches(const Space *space, uint32_t batch, int64_t least) {
-  const Variable *variable = &space->variables.items[batch];
+  const SizeVariable *variable = &space->variables.items[batch];
   SizesToTry sizes = {symbol_name(space->c, variable->symbol)};
   if (least < 1) least = 1;
   for (int64_t times = 1; times <= 64 && (times == 1 || least <= variable->range.max / times);

@@ -9,7 +9,7 @@ typedef struct {
   VECTOR(int64_t) candidates;
   int64_t next; /* The first value that has not been tried as a candidate. */
   int64_t scanned;
-  Demands own, shared; /* Of it alone; and of it and earlier ones. */
+  InputDemands own, shared; /* Of it alone; and of it and earlier ones. */
   size_t choice;
 } Slot;
 
@@ -28,7 +28,7 @@ static Dim bound_value(void *context, Dim symbol) {
 }
 
 /* With the bound variables written out, only free ones are left to search. */
-static bool add_demand(Searcher *searcher, Demand demand) {
+static bool add_demand(Searcher *searcher, InputDemand demand) {
   const Space *space = searcher->space;
   Dim *sides[] = {&demand.condition.a, &demand.condition.b};
   for (size_t i = 0; i < COUNT_OF(sides); i++)
@@ -40,12 +40,12 @@ static bool add_demand(Searcher *searcher, Demand demand) {
   Mentions mentions = space_mentions(space, demand.condition);
   if (mentions.has_others) return !demand.is_negated;
   Slot *slot = &searcher->slots[mentions.last];
-  Demands *list = mentions.first == mentions.last ? &slot->own : &slot->shared;
+  InputDemands *list = mentions.first == mentions.last ? &slot->own : &slot->shared;
   PUSH(space->c->job, *list, demand);
   return true;
 }
 
-static bool all_hold(Searcher *searcher, const Demands *demands) {
+static bool all_hold(Searcher *searcher, const InputDemands *demands) {
   job_poll(searcher->space->c->job);
   for (size_t i = 0; i < demands->count; i++, searcher->fuel--)
     if (!space_satisfies(searcher->space, searcher->point, &demands->items[i])) return false;
@@ -80,7 +80,7 @@ static size_t latest_partner(const Searcher *searcher, size_t variable, size_t b
   for (size_t earlier = variable; earlier-- > 0;) {
     Dim symbol = space->variables.items[earlier].symbol;
     for (size_t at = variable; at <= blamed; at++) {
-      const Demands *shared = &searcher->slots[at].shared;
+      const InputDemands *shared = &searcher->slots[at].shared;
       for (size_t i = 0; i < shared->count; i++)
         if (dim_mentions(space->c->algebra, shared->items[i].condition.a, symbol) ||
             dim_mentions(space->c->algebra, shared->items[i].condition.b, symbol))
@@ -140,7 +140,7 @@ int64_t *search_point(const Space *space, const Search *search) {
        width += (width + 3) / 4)
     found = backtrack(&searcher, width);
   for (size_t i = 0; found && i < count; i++) {
-    const Variable *variable = &space->variables.items[i];
+    const SizeVariable *variable = &space->variables.items[i];
     if (!is_free(space, i) &&
         !space_evaluate(space, searcher.point, variable->equals, &searcher.point[i]))
       searcher.point[i] = variable->range.min;

@@ -8,7 +8,7 @@ typedef struct {
   const int64_t *from;   /* A point to start at; by default each variable's least value. */
   bool downwards;        /* Which way to go from there. */
   bool with_conditional; /* Whether the demands of branches and loops count too. */
-  Demands extra;
+  InputDemands extra;
 } Search;
 
 /* A point that meets the demands, where no one variable can be nearer to the start; or NULL. */

@@ -22,7 +22,7 @@ static void find_variables(Space *space) {
     job_poll(c->job);
     int_map_set(c->job, &space->variable_of_symbol, index, (uint32_t)space->variables.count);
     PUSH(c->job, space->variables,
-         (Variable){d, facts_resolve(c->algebra, d), facts_range(c->algebra, d)});
+         (SizeVariable){d, facts_resolve(c->algebra, d), facts_range(c->algebra, d)});
     symbol_name(c, d); /* Before any other symbol can take its plainest name. */
   }
 }
@@ -35,11 +35,11 @@ static void collect_demands(void *context, Step *step, bool is_certain) {
     if (note->kind == NOTE_CONSTRAINT &&
         dim_foreign_symbol(algebra, note->condition.a) == DIM_UNKNOWN &&
         dim_foreign_symbol(algebra, note->condition.b) == DIM_UNKNOWN)
-      PUSH(space->c->job, space->demands, (Demand){note->condition, step, !is_certain});
+      PUSH(space->c->job, space->demands, (InputDemand){note->condition, step, !is_certain});
 
   /* Notes come newest first. */
   for (size_t last = space->demands.count; first + 1 < last; first++, last--) {
-    Demand held = space->demands.items[first];
+    InputDemand held = space->demands.items[first];
     space->demands.items[first] = space->demands.items[last - 1];
     space->demands.items[last - 1] = held;
   }
@@ -122,7 +122,7 @@ bool space_evaluate(const Space *space, const int64_t *point, Dim d, int64_t *va
           expr_evaluate(space->c->algebra, d, value_at_point, &(Assignment){space, point}, value));
 }
 
-bool space_satisfies(const Space *space, const int64_t *point, const Demand *demand) {
+bool space_satisfies(const Space *space, const int64_t *point, const InputDemand *demand) {
   int64_t a, b;
   if (!space_evaluate(space, point, demand->condition.a, &a) ||
       !space_evaluate(space, point, demand->condition.b, &b))

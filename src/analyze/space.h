@@ -9,24 +9,24 @@ typedef struct {
   Dim symbol;
   Dim equals;  /* What the graph makes it equal to: itself, if it is free. */
   Range range; /* That the graph's demands imply. */
-} Variable;
+} SizeVariable;
 
 typedef struct {
   Condition condition;
   const Step *step;
   bool is_conditional; /* Its step is in a branch or a loop. */
   bool is_negated;
-} Demand;
+} InputDemand;
 
-typedef VECTOR(Demand) Demands;
+typedef VECTOR(InputDemand) InputDemands;
 
 typedef struct {
   Infer *c;
   Endpoints inputs, outputs;
-  VECTOR(Variable) variables;
+  VECTOR(SizeVariable) variables;
   IntMap variable_of_symbol;
-  Demands demands;   /* Of the inputs alone, but maybe of their ranks and values too. */
-  const char *error; /* The graph fails whatever its inputs' sizes. */
+  InputDemands demands; /* Of the inputs alone, but maybe of their ranks and values too. */
+  const char *error;    /* The graph fails whatever its inputs' sizes. */
 } Space;
 
 /* Takes back the inference's facts, so that nothing is true just because a node demands it. */
@@ -49,7 +49,7 @@ Mentions space_mentions(const Space *space, Condition condition);
 
 /* A point has a value for each variable. These are false where `d` has other symbols. */
 bool space_evaluate(const Space *space, const int64_t *point, Dim d, int64_t *value);
-bool space_satisfies(const Space *space, const int64_t *point, const Demand *demand);
+bool space_satisfies(const Space *space, const int64_t *point, const InputDemand *demand);
 
 /* The input's shape at a point; a size that is no variable's is DIM_UNKNOWN. */
 DeclaredShape space_input_shape(const Space *space, const int64_t *point, size_t input);

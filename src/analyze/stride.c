@@ -6,7 +6,7 @@ enum { MAX_STEP = 1024, MAX_SAMPLES = 8 * MAX_STEP, SAMPLES_BEFORE_STEADY = 64 }
 typedef struct {
   const Space *space;
   size_t variable;
-  Demands demands;
+  InputDemands demands;
   int64_t *point;
   size_t latest_refusal; /* An index into `demands`, plus 1. */
 } Subject;
@@ -56,7 +56,7 @@ static Truth decide_all(const Subject *subject, Dim general) {
 }
 
 /* Small sizes are often special, as 1 is to a broadcast, so those are tried one by one. */
-static bool residue_is(Subject *subject, int64_t first, const Stride *stride, Truth wanted) {
+static bool residue_is(Subject *subject, int64_t first, const InputStride *stride, Truth wanted) {
   for (int i = 0; i < SAMPLES_BEFORE_STEADY; i++, first += stride->step) {
     if (first > stride->most) return true;
     if (admits(subject, first) != (wanted == TRUTH_TRUE)) return false;
@@ -69,17 +69,17 @@ static bool residue_is(Subject *subject, int64_t first, const Stride *stride, Tr
              wanted;
 }
 
-static Stride find_stride(Subject *subject) {
+static InputStride find_stride(Subject *subject) {
   Infer *c = subject->space->c;
-  const Variable *variable = &subject->space->variables.items[subject->variable];
-  Stride loose = {.general = variable->symbol};
+  const SizeVariable *variable = &subject->space->variables.items[subject->variable];
+  InputStride loose = {.general = variable->symbol};
   if (variable->equals != variable->symbol || variable->range.min > INT32_MAX) return loose;
 
   /* Demands on several sizes may have raised the least; then the stride starts there. */
   int64_t declared = expr_symbol(c->algebra, variable->symbol)->declared.min;
   if (variable->range.min > declared) admits(subject, variable->range.min - 1);
-  Stride stride = {.least = next_admitted(subject, variable->range.min, variable->range.max),
-                   .most = variable->range.max};
+  InputStride stride = {.least = next_admitted(subject, variable->range.min, variable->range.max),
+                        .most = variable->range.max};
   if (stride.least < 0) return loose;
   int64_t second = next_admitted(subject, stride.least + 1, stride.most);
   stride.step = second < 0 ? 1 : second - stride.least;
@@ -99,18 +99,18 @@ static Stride find_stride(Subject *subject) {
   return stride;
 }
 
-const Stride *strides_of(const Space *space) {
+const InputStride *strides_of(const Space *space) {
   Job *job = space->c->job;
   size_t count = space->variables.count;
   Subject *subjects = NEW(job, Subject, count);
   for (size_t i = 0; i < space->demands.count; i++) {
-    Demand demand = space->demands.items[i];
+    InputDemand demand = space->demands.items[i];
     Mentions mentions = space_mentions(space, demand.condition);
     if (!demand.is_conditional && !mentions.has_others && mentions.first == mentions.last)
       PUSH(job, subjects[mentions.first].demands, demand);
   }
 
-  Stride *strides = NEW(job, Stride, count);
+  InputStride *strides = NEW(job, InputStride, count);
   int64_t *point = NEW(job, int64_t, count);
   for (size_t i = 0; i < count; i++) {
     subjects[i] = (Subject){space, i, subjects[i].demands, point};
@@ -121,7 +121,7 @@ const Stride *strides_of(const Space *space) {
 
 typedef struct {
   const Space *space;
-  const Stride *strides;
+  const InputStride *strides;
 } Generalization;
 
 static Dim general_value(void *context, Dim symbol) {
@@ -131,11 +131,11 @@ static Dim general_value(void *context, Dim symbol) {
 }
 
 /* `d`, with each variable in its general form. */
-static Dim generalize(const Space *space, const Stride *strides, Dim d) {
+static Dim generalize(const Space *space, const InputStride *strides, Dim d) {
   return expr_substitute(space->c->algebra, d, general_value, &(Generalization){space, strides});
 }
 
-Condition stride_generalize_condition(const Space *space, const Stride *strides,
+Condition stride_generalize_condition(const Space *space, const InputStride *strides,
                                       Condition condition) {
   return (Condition){condition.kind, generalize(space, strides, condition.a),
                      generalize(space, strides, condition.b)};

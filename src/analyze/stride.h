@@ -10,13 +10,13 @@ typedef struct {
   int64_t least, step, most;
   const Step *demanded_by; /* The last node to rule a value out; NULL if none does. */
   Dim general;             /* Any of the values, as an expression of a new symbol. */
-} Stride;
+} InputStride;
 
 /* One for each variable. Conditional demands do not count. */
-const Stride *strides_of(const Space *space);
+const InputStride *strides_of(const Space *space);
 
 /* `condition`, with each variable in its general form. */
-Condition stride_generalize_condition(const Space *space, const Stride *strides,
+Condition stride_generalize_condition(const Space *space, const InputStride *strides,
                                       Condition condition);
 
 #endif

@@ -4,7 +4,7 @@
 #include "analyze/stride.h"
 #include "infer/feeds.h"
 
-static const char *stride_text(Infer *c, const Variable *variable, const Stride *stride) {
+static const char *stride_text(Infer *c, const SizeVariable *variable, const InputStride *stride) {
   const char *name = dim_text(c, variable->symbol);
   long long least = stride->least, step = stride->step;
   if (stride->most == least) return job_format(c->job, "%s == %lld", name, least);
@@ -21,20 +21,20 @@ static const char *stride_text(Infer *c, const Variable *variable, const Stride 
 static void list_requirements(ValidInputs *answer) {
   const Space *space = answer->space;
   Infer *c = space->c;
-  Stride *strides = (Stride *)strides_of(space);
+  InputStride *strides = (InputStride *)strides_of(space);
   for (size_t i = 0; i < space->variables.count; i++) {
-    const Variable *variable = &space->variables.items[i];
+    const SizeVariable *variable = &space->variables.items[i];
     if (strides[i].is_exact && strides[i].demanded_by)
       PUSH(c->job, answer->requirements,
            (Requirement){stride_text(c, variable, &strides[i]), strides[i].demanded_by});
     else
-      strides[i] = (Stride){.general = variable->symbol};
+      strides[i] = (InputStride){.general = variable->symbol};
   }
 
   NameMap listed = {0};
   for (int pass = 0; pass < 2; pass++) {
     for (size_t i = 0; i < space->demands.count; i++) {
-      Demand demand = space->demands.items[i];
+      InputDemand demand = space->demands.items[i];
       if (demand.is_conditional != pass) continue;
       job_poll(c->job);
       Mentions mentions = space_mentions(space, demand.condition);
@@ -52,13 +52,13 @@ static void list_requirements(ValidInputs *answer) {
   facts_roll_back(c->algebra, c->no_facts);
 }
 
-static Demands outputs_are_not_empty(const Space *space) {
-  Demands demands = {0};
+static InputDemands outputs_are_not_empty(const Space *space) {
+  InputDemands demands = {0};
   for (size_t i = 0; i < space->outputs.count; i++) {
     Shape shape = endpoint_tensor(space, space->outputs.items[i])->shape;
     for (int axis = 0; axis < shape.rank; axis++)
       if (!dim_is_constant(shape.dims[axis]))
-        PUSH(space->c->job, demands, (Demand){{CONDITION_AT_LEAST, shape.dims[axis], 1}});
+        PUSH(space->c->job, demands, (InputDemand){{CONDITION_AT_LEAST, shape.dims[axis], 1}});
   }
   return demands;
 }

@@ -18,7 +18,7 @@ static MemoryQuestion read_question(Job *job, Span request) {
 static void write_row(Buffer *out, const Space *space, const MemoryRow *row) {
   size_t start = write_begin(out, 5);
   for (size_t i = 0; i < space->variables.count; i++) {
-    const Variable *variable = &space->variables.items[i];
+    const SizeVariable *variable = &space->variables.items[i];
     if (variable->equals != variable->symbol) continue;
     size_t value = write_begin(out, 1);
     write_text(out, 1, dim_text(space->c, variable->symbol));

@@ -47,11 +47,11 @@ static const Item *item_for(const Side *side, int argument) {
 
 /* Terms */
 
-static const Term *axis_term(const Match *m, const Item *item, int position) {
+static const PatternTerm *axis_term(const Match *m, const Item *item, int position) {
   return &m->pattern.terms[m->pattern.axes[item->first + position]];
 }
 
-static Span attr_of_term(Match *m, const Term *term, AttrKind kind) {
+static Span attr_of_term(Match *m, const PatternTerm *term, AttrKind kind) {
   const Node *node = m->c->step->node;
   Span name = term_text(&m->pattern, term);
   int slot = op_attr_slot_named(node->op, name);
@@ -72,7 +72,7 @@ static Dim size_of_name(Match *m, int name) {
 }
 
 /* The pattern's length bounds the depth. */
-static Dim size_of(Match *m, const Term *term) {
+static Dim size_of(Match *m, const PatternTerm *term) {
   Infer *c = m->c;
   switch (term->kind) {
     case TERM_NUMBER: return term->value;
@@ -97,7 +97,7 @@ static Dim size_of(Match *m, const Term *term) {
   }
 }
 
-static Shape run_of(Match *m, const Term *term) {
+static Shape run_of(Match *m, const PatternTerm *term) {
   Infer *c = m->c;
   if (term->kind == TERM_INPUT) return in_as_shape(c, input_port(c, (int)term->value, 0, 1));
   if (term->kind == TERM_NAME) {
@@ -111,7 +111,7 @@ static Shape run_of(Match *m, const Term *term) {
 }
 
 /* How often unbound names occur, counting one under anything but + - * as many. */
-static int count_unbound(const Match *m, const Term *term, int *name) {
+static int count_unbound(const Match *m, const PatternTerm *term, int *name) {
   if (term->kind == TERM_NAME && !m->meanings[term->value].is_bound) {
     *name = (int)term->value;
     return 1;
@@ -125,7 +125,7 @@ static int count_unbound(const Match *m, const Term *term, int *name) {
 /* Inputs */
 
 /* Binds the one unbound name of a linear term, given the term's size. */
-static void solve(Match *m, const Term *term, int name, Dim size) {
+static void solve(Match *m, const PatternTerm *term, int name, Dim size) {
   Infer *c = m->c;
   Meaning *meaning = &m->meanings[name];
   *meaning = (Meaning){.is_bound = true, .size = 0};
@@ -139,7 +139,7 @@ static void solve(Match *m, const Term *term, int name, Dim size) {
   meaning->size = dim_divide_exactly(c, dim_sub(c, size, offset), slope, what);
 }
 
-static void match_size(Match *m, const Term *term, Dim size, int port, bool is_last_pass) {
+static void match_size(Match *m, const PatternTerm *term, Dim size, int port, bool is_last_pass) {
   Infer *c = m->c;
   if (size == DIM_UNKNOWN) return;
   int name = 0, unbound = count_unbound(m, term, &name);
@@ -157,11 +157,11 @@ static void match_size(Match *m, const Term *term, Dim size, int port, bool is_l
   }
 }
 
-static bool is_anonymous_run(const Match *m, const Term *term) {
+static bool is_anonymous_run(const Match *m, const PatternTerm *term) {
   return term->kind == TERM_NAME && m->pattern.names[term->value].text.size == 0;
 }
 
-static void match_run(Match *m, const Term *term, Shape run) {
+static void match_run(Match *m, const PatternTerm *term, Shape run) {
   if (term->kind != TERM_NAME) {
     shape_unify(m->c, run, run_of(m, term));
     return;
@@ -177,7 +177,7 @@ static void match_run(Match *m, const Term *term, Shape run) {
 static Shape ranked_input(Match *m, const Item *item, int port) {
   int rank = item->count;
   if (item->run != NO_RUN) {
-    const Term *term = axis_term(m, item, item->run);
+    const PatternTerm *term = axis_term(m, item, item->run);
     int run_rank = is_anonymous_run(m, term) ? RANK_UNKNOWN : run_of(m, term).rank;
     if (run_rank == RANK_UNKNOWN) return in_shape_at_least(m->c, port, rank - 1);
     rank += run_rank - 1;
@@ -190,7 +190,7 @@ static void match_shape(Match *m, const Item *item, int port, bool is_last_pass)
   Shape shape = ranked_input(m, item, port);
   m->needs_second_pass |= shape.rank == RANK_UNKNOWN;
   for (int i = 0; i < item->count; i++) {
-    const Term *term = axis_term(m, item, i);
+    const PatternTerm *term = axis_term(m, item, i);
     int from_end = i - item->count;
     if (i == item->run) {
       match_run(m, term,
@@ -222,9 +222,9 @@ static void match_inputs(Match *m, bool is_last_pass) {
   }
 }
 
-static void apply_condition(Match *m, const Term *condition) {
+static void apply_condition(Match *m, const PatternTerm *condition) {
   Infer *c = m->c;
-  const Term *left = &m->pattern.terms[condition->left];
+  const PatternTerm *left = &m->pattern.terms[condition->left];
   Dim bound = size_of(m, &m->pattern.terms[condition->right]);
   if (left->kind == TERM_NAME && !m->meanings[left->value].is_bound) {
     if (condition->kind != TERM_AT_LEAST) require_at_least(c, bound, 0, "a bound on a size");
@@ -250,7 +250,7 @@ static Shape shape_of_item(Match *m, const Item *item) {
   Dim sizes[MAX_RANK];
   int rank = 0;
   for (int i = 0; i < item->count; i++) {
-    const Term *term = axis_term(m, item, i);
+    const PatternTerm *term = axis_term(m, item, i);
     Dim size = term->is_run ? DIM_UNKNOWN : size_of(m, term);
     Shape part = term->is_run ? run_of(m, term) : shape_of_dims(1, &size);
     if (part.rank == RANK_UNKNOWN) return UNKNOWN_SHAPE;

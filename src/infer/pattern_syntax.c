@@ -67,7 +67,7 @@ static int64_t read_number(Parser *p, int64_t most) {
   return value;
 }
 
-static int add_term(Parser *p, size_t start, Term term) {
+static int add_term(Parser *p, size_t start, PatternTerm term) {
   Pattern *pattern = p->pattern;
   if (pattern->term_count == MAX_TERMS) fail_at(p, start, "the pattern has too many terms");
   term.start = (uint16_t)start;
@@ -79,7 +79,8 @@ static int add_term(Parser *p, size_t start, Term term) {
 static int add_operation(Parser *p, size_t start, TermKind kind, int left, int right) {
   if (p->pattern->terms[left].is_run || p->pattern->terms[right].is_run)
     fail_at(p, start, "a run of axes cannot be used as a size");
-  return add_term(p, start, (Term){.kind = kind, .left = (uint16_t)left, .right = (uint16_t)right});
+  return add_term(p, start,
+                  (PatternTerm){.kind = kind, .left = (uint16_t)left, .right = (uint16_t)right});
 }
 
 static int add_name(Parser *p, size_t start, Span text, bool is_run) {
@@ -92,7 +93,7 @@ static int add_name(Parser *p, size_t start, Span text, bool is_run) {
   }
   if (pattern->names[index].is_run != is_run)
     fail_at(p, start, "one name stands for both a size and a run of axes");
-  return add_term(p, start, (Term){.kind = TERM_NAME, .is_run = is_run, .value = index});
+  return add_term(p, start, (PatternTerm){.kind = TERM_NAME, .is_run = is_run, .value = index});
 }
 
 static int parse_sum(Parser *p);
@@ -117,17 +118,19 @@ static int parse_atom(Parser *p) {
     return accept(p, "(") ? parse_call(p, start, name) : add_name(p, start, name, accept(p, "..."));
   }
   if (byte_is_digit(peek(p)))
-    return add_term(p, start, (Term){.kind = TERM_NUMBER, .value = read_number(p, INT64_MAX)});
-  if (accept(p, "?")) return add_term(p, start, (Term){.kind = TERM_ANY});
+    return add_term(p, start,
+                    (PatternTerm){.kind = TERM_NUMBER, .value = read_number(p, INT64_MAX)});
+  if (accept(p, "?")) return add_term(p, start, (PatternTerm){.kind = TERM_ANY});
   if (accept(p, "...")) return add_name(p, start, SPAN(""), true);
   if (accept(p, "$")) {
     int64_t input = read_number(p, INT16_MAX);
-    return add_term(p, start, (Term){TERM_INPUT, .is_run = accept(p, "..."), .value = input});
+    return add_term(p, start,
+                    (PatternTerm){TERM_INPUT, .is_run = accept(p, "..."), .value = input});
   }
   if (accept(p, "@")) {
     start = p->at;
     read_word(p);
-    int term = add_term(p, start, (Term){.kind = TERM_ATTR});
+    int term = add_term(p, start, (PatternTerm){.kind = TERM_ATTR});
     p->pattern->terms[term].is_run = accept(p, "...");
     return term;
   }

@@ -32,7 +32,7 @@ typedef struct {
   uint16_t start, end; /* Its text. */
   uint16_t left, right;
   int64_t value; /* A number, or the index of a name or of an input. */
-} Term;
+} PatternTerm;
 
 typedef enum { ITEM_SHAPE, ITEM_ANY, ITEM_SAME } ItemKind;
 
@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
   Span text;
   Side inputs, outputs;
-  Term terms[MAX_TERMS];
+  PatternTerm terms[MAX_TERMS];
   uint16_t axes[MAX_PARTS], conditions[MAX_PARTS]; /* Into `terms`. */
   PatternName names[MAX_PARTS];
   int term_count, axis_count, condition_count, name_count;
@@ -67,7 +67,7 @@ typedef struct {
 /* False, with `fault` set, if the text is no pattern. */
 bool pattern_parse(Pattern *pattern, Span text);
 
-static inline Span term_text(const Pattern *pattern, const Term *term) {
+static inline Span term_text(const Pattern *pattern, const PatternTerm *term) {
   return (Span){pattern->text.data + term->start, (size_t)(term->end - term->start)};
 }
 

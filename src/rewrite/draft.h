@@ -19,7 +19,7 @@ typedef struct {
   bool failed;
   bool checks_count;  /* It is not known to succeed. */
   bool may_see_sizes; /* Its result may depend on more of its input than the element count. */
-} Verdict;
+} ReshapeVerdict;
 
 typedef struct {
   const char *pin; /* Why it must stay: "is fetched". */
@@ -27,7 +27,7 @@ typedef struct {
   bool is_rewired, is_bypassed, is_identity, is_removed;
   int added_controls; /* The last of its control inputs. */
   Span input;         /* Of a Reshape, its first input as the NodeDef must spell it. */
-  Verdict verdict;
+  ReshapeVerdict verdict;
   const char *obstacle; /* Why the latest pass left it alone. */
 } DraftNode;
 

@@ -36,12 +36,12 @@ static void judge_scope(void *context, Infer *c, Scope *scope) {
 static void judge(Simplifier *s, const Request *request) {
   for (Draft *draft = s->drafts; draft < s->drafts + body_count(s->graph); draft++)
     for (uint32_t i = 0; draft->body && i < draft->body->node_count; i++)
-      draft->nodes[i].verdict = (Verdict){0};
+      draft->nodes[i].verdict = (ReshapeVerdict){0};
   s->is_covered = survey(s->job, s->program, request, (Surveyor){true, judge_scope, s});
 }
 
 static Pass pass_over(Simplifier *s, uint32_t number) {
-  bool is_root = number == root_body(s->graph);
+  bool is_root = number == root_body_number(s->graph);
   Span function = is_root ? SPAN("") : s->graph->functions[number].signature.name;
   return (Pass){s->job, &s->drafts[number], function, &s->decisions};
 }
@@ -75,7 +75,7 @@ static void report(Simplifier *s) {
     Pass pass = pass_over(s, number);
     if (can_edit(s, number))
       report_kept(&pass);
-    else if (number != root_body(s->graph) && !pass.draft->is_changed)
+    else if (number != root_body_number(s->graph) && !pass.draft->is_changed)
       report_unjudged(s, &s->graph->functions[number]);
   }
 }

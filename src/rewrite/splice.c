@@ -80,7 +80,7 @@ static void splice_graph(Splicer *s, Span graph_def) {
   Span raw;
   for (Field field; next_raw_field(&reader, &field, &raw);) {
     if (field.tag == BYTES_FIELD(GRAPH_NODE))
-      splice_node(s, root_body(s->program->graph), index++, field, raw);
+      splice_node(s, root_body_number(s->program->graph), index++, field, raw);
     else if (field.tag == BYTES_FIELD(GRAPH_LIBRARY))
       splice_library(s, field.bytes);
     else

@@ -11,9 +11,9 @@ enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 
 /* A rewrite numbers bodies: each function's by its index, and then the graph's own. */
 static inline uint32_t body_count(const Graph *graph) { return graph->function_count + 1; }
-static inline uint32_t root_body(const Graph *graph) { return graph->function_count; }
+static inline uint32_t root_body_number(const Graph *graph) { return graph->function_count; }
 static inline uint32_t body_of_scope(const Graph *graph, const Scope *scope) {
-  return scope->binding ? scope->binding->function->index : root_body(graph);
+  return scope->binding ? scope->binding->function->index : root_body_number(graph);
 }
 
 /* As reader_next; `raw` is the whole field, tag included. */

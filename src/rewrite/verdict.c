@@ -50,7 +50,7 @@ static Doubt doubt_of(Infer *c, const Step *step) {
   return differing <= 1 ? DOUBT_OWN_CHECK : DOUBT_RESHAPES;
 }
 
-void verdict_add(Verdict *verdict, Infer *c, const Step *step) {
+void verdict_add(ReshapeVerdict *verdict, Infer *c, const Step *step) {
   Doubt doubt = step->failed ? DOUBT_RESHAPES : doubt_of(c, step);
   if (doubt > verdict->doubt) verdict->doubt = doubt;
   verdict->is_identity_somewhere |= doubt == DOUBT_NONE;

@@ -7,6 +7,6 @@
 #include "rewrite/draft.h"
 
 /* Weakens `verdict`, which starts as all zeros, to hold for this step too. */
-void verdict_add(Verdict *verdict, Infer *c, const Step *step);
+void verdict_add(ReshapeVerdict *verdict, Infer *c, const Step *step);
 
 #endif

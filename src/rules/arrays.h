@@ -9,9 +9,7 @@ void broadcast_inputs(Infer *c);
 void same_shapes(Infer *c); /* Inputs 0 and 1 have one shape. */
 void matmul(Infer *c);
 void einsum(Infer *c);
-void transpose(Infer *c);
 void reshape(Infer *c);
-void pad(Infer *c);
 void reduce_axes(Infer *c);
 void concat_inputs(Infer *c, int first, int count, int axis_input);
 

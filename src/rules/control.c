@@ -61,9 +61,9 @@ static void ref_select(Infer *c) {
     out_forward(c, 0, 1 + (int)index);
     return;
   }
-  const Outcome **outcomes = SCRATCH(c, const Outcome *, count);
+  const BranchOutcome **outcomes = SCRATCH(c, const BranchOutcome *, count);
   for (int i = 0; i < count; i++) {
-    Outcome *outcome = SCRATCH(c, Outcome, 1);
+    BranchOutcome *outcome = SCRATCH(c, BranchOutcome, 1);
     outcome->truth = dim_equal(c, index, i);
     outcomes[i] = outcome;
   }

@@ -41,7 +41,7 @@ Elements in_followed(Infer *c, int input) {
 }
 
 /* `walks` has `count` entries, of constant lengths whose product is `total`. */
-static Elements walk(Infer *c, Elements from, Shape shape, const Walk *walks, int count,
+static Elements walk(Infer *c, Elements from, Shape shape, const AxisWalk *walks, int count,
                      int total) {
   int strides[MAX_RANK];
   for (int d = shape.rank - 1, stride = 1; d >= 0; stride *= (int)shape.dims[d--])
@@ -49,7 +49,7 @@ static Elements walk(Infer *c, Elements from, Shape shape, const Walk *walks, in
   Dim *dims = NEW_UNSET(c->job, Dim, total * from.width);
   for (int i = 0; i < total; i++) {
     int64_t position = 0, rest = i;
-    for (const Walk *w = walks + count; w-- != walks; rest /= w->length) {
+    for (const AxisWalk *w = walks + count; w-- != walks; rest /= w->length) {
       int64_t size = shape.dims[w->axis];
       int64_t index = (w->start % size + rest % w->length * (w->step % size)) % size;
       position += (index < 0 ? index + size : index) * strides[w->axis];
@@ -59,9 +59,9 @@ static Elements walk(Infer *c, Elements from, Shape shape, const Walk *walks, in
   return (Elements){dims, total, from.width};
 }
 
-Walk *walks_over(Infer *c, Shape shape) {
-  Walk *walks = NEW_UNSET(c->job, Walk, shape.rank);
-  for (int d = 0; d < shape.rank; d++) walks[d] = (Walk){d, 0, 1, shape.dims[d]};
+AxisWalk *walks_over(Infer *c, Shape shape) {
+  AxisWalk *walks = NEW_UNSET(c->job, AxisWalk, shape.rank);
+  for (int d = 0; d < shape.rank; d++) walks[d] = (AxisWalk){d, 0, 1, shape.dims[d]};
   return walks;
 }
 
@@ -69,7 +69,7 @@ Elements elements_broadcast(Infer *c, Elements elements, Shape from, Shape to) {
   int count = small_count(to);
   if (!elements.dims || elements.count == count) return elements;
   if (elements.count == 0 || small_count(from) != elements.count) return NO_ELEMENTS;
-  Walk *walks = walks_over(c, from);
+  AxisWalk *walks = walks_over(c, from);
   for (int d = 0; d < from.rank; d++) walks[d].length = to.dims[to.rank - from.rank + d];
   return walk(c, elements, from, walks, from.rank, count);
 }
@@ -109,11 +109,11 @@ void out_same_elements(Infer *c, int output, int input) {
     out_followed(c, output, in_followed(c, input));
 }
 
-void out_walked(Infer *c, int output, int input, const Walk *walks) {
+void out_walked(Infer *c, int output, int input, const AxisWalk *walks) {
   int total = out_followed_count(c, output);
   Shape shape = in_shape(c, input);
   if (total == 0 || small_count(shape) <= 0) return;
-  for (const Walk *w = walks; w < walks + shape.rank; w++)
+  for (const AxisWalk *w = walks; w < walks + shape.rank; w++)
     if (!dim_is_constant(w->start) || !dim_is_constant(w->step) || w->length <= 0) return;
   Elements from = in_followed(c, input);
   if (from.dims) out_followed(c, output, walk(c, from, shape, walks, shape.rank, total));

@@ -45,12 +45,12 @@ void out_same_elements(Infer *c, int output, int input);
 typedef struct {
   int axis;
   Dim start, step, length;
-} Walk;
+} AxisWalk;
 
 /* The output has the elements that nested walks visit: one for each input axis, outermost first. */
-void out_walked(Infer *c, int output, int input, const Walk *walks);
+void out_walked(Infer *c, int output, int input, const AxisWalk *walks);
 /* Walks over the whole of each axis, in order, for the caller to change. */
-Walk *walks_over(Infer *c, Shape shape);
+AxisWalk *walks_over(Infer *c, Shape shape);
 
 /* The result of integer arithmetic on exact operands, as `dtype` holds it. */
 Dim dim_wrap(Infer *c, DType dtype, Dim value);

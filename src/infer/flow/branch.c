@@ -8,7 +8,7 @@
 
 typedef struct {
   Scope *scope;
-  Outcome outcome;
+  BranchOutcome outcome;
   bool is_live, has_failed;
 } Branch;
 
@@ -73,7 +73,7 @@ static void apply_declaration(Infer *c, int output, Shape declared, Tensor *cons
 static void join_branches(Infer *c, const Branching *branching, const Shape *declared) {
   int count = 0;
   const Branch **live = SCRATCH(c, const Branch *, branching->live_count);
-  const Outcome **outcomes = SCRATCH(c, const Outcome *, branching->live_count);
+  const BranchOutcome **outcomes = SCRATCH(c, const BranchOutcome *, branching->live_count);
   for (int i = 0; i < branching->count; i++) {
     if (!branching->branches[i].is_live) continue;
     live[count] = &branching->branches[i];

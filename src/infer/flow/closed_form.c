@@ -381,7 +381,7 @@ static const Dim *final_dims(Invariant *loop, uint32_t first, int count, const T
   return dims;
 }
 
-static void give_changed(Invariant *loop, const Variable *variable, Tensor *out) {
+static void give_changed(Invariant *loop, const CarriedVariable *variable, Tensor *out) {
   Infer *c = loop->c;
   out->obstacle = (uint8_t)c->reason;
   out->shape = variable->shape;
@@ -399,7 +399,7 @@ static void give_changed(Invariant *loop, const Variable *variable, Tensor *out)
         c, out->handle, final_dim(loop, variable->length, out, INDEX_NOT_SHOWN, false));
 }
 
-static bool comes_back_as_it_was(const Invariant *loop, const Variable *variable) {
+static bool comes_back_as_it_was(const Invariant *loop, const CarriedVariable *variable) {
   if (variable->is_untouched || loop->trips == 0) return true;
   /* Only a run that skips the body gets past a loop that fails. */
   if (loop->has_failed) return loop->is_entered != 1;
@@ -409,7 +409,7 @@ static bool comes_back_as_it_was(const Invariant *loop, const Variable *variable
 
 void closed_form_give(Invariant *loop, int variable_index, Tensor *out) {
   Infer *c = loop->c;
-  const Variable *variable = &loop->variables.items[variable_index];
+  const CarriedVariable *variable = &loop->variables.items[variable_index];
   c->reason = loop->reason;
   if (comes_back_as_it_was(loop, variable)) {
     tensor_forward(out, variable->initial);

@@ -11,14 +11,14 @@ struct Flow {
   struct Demands *demands; /* Of demand.h. */
   struct Plans *plans;     /* Of plan.h. */
 
-  Timing timing;      /* As last passed to state_enter, at its least sure. */
-  const bool *wanted; /* The outputs of the step in hand that must be produced; NULL for all. */
-  int nesting;        /* Bodies and frames now entered. */
-  size_t failures;    /* Failed steps that run whenever the present branch or iteration does. */
-  int loops_settling; /* Fixed points now being sought. */
-  size_t trial_limit; /* The value of steps_taken at which they stop seeking. */
-  bool has_given_up;  /* Some loop did not settle. */
-  struct Walk *walk;  /* Of the v1 body that the step in hand is in. */
+  Timing timing;         /* As last passed to state_enter, at its least sure. */
+  const bool *wanted;    /* The outputs of the step in hand that must be produced; NULL for all. */
+  int nesting;           /* Bodies and frames now entered. */
+  size_t failures;       /* Failed steps that run whenever the present branch or iteration does. */
+  int loops_settling;    /* Fixed points now being sought. */
+  size_t trial_limit;    /* The value of steps_taken at which they stop seeking. */
+  bool has_given_up;     /* Some loop did not settle. */
+  struct PlanWalk *walk; /* Of the v1 body that the step in hand is in. */
   int loops_unrolling;
   size_t unrolled_steps, unrolling_since; /* Of finished loops, and steps_taken as this began. */
   Tensor **room_tensors;                  /* Scratch space of unroll.h. */

@@ -16,9 +16,9 @@ typedef struct FrameState {
   bool was_unrolled;
 } FrameState;
 
-static void run_actions(Walk *walk, uint32_t begin, uint32_t end);
+static void run_actions(PlanWalk *walk, uint32_t begin, uint32_t end);
 
-static const Place *place_in_hand(const Walk *walk) {
+static const Place *place_in_hand(const PlanWalk *walk) {
   return &walk->plan->places[walk->c->step->node - walk->plan->body->nodes];
 }
 
@@ -51,7 +51,7 @@ static void set_value_index(Infer *c, const FrameState *frame, uint32_t enter) {
 }
 
 static void loop_merge(Infer *c, void *context) {
-  const Walk *walk = context;
+  const PlanWalk *walk = context;
   const Place *place = place_in_hand(walk);
   const Frame *frame = &walk->plan->frames.items[place->frame];
   const FrameState *state = &walk->frames[place->frame];
@@ -76,7 +76,7 @@ static void exit_any_iteration(Infer *c, uint32_t first_symbol) {
 }
 
 static void exit_frame(Infer *c, void *context) {
-  const Walk *walk = context;
+  const PlanWalk *walk = context;
   const Place *place = place_in_hand(walk);
   const FrameState *state = &walk->frames[place->inner];
   Tensor *out = out_tensor(c, 0);
@@ -106,7 +106,7 @@ static StandIn *stand_in_for(const Plan *plan, const Place *place) {
   }
 }
 
-static void mark_dead_outputs(const Walk *walk, const Place *place, Step *step) {
+static void mark_dead_outputs(const PlanWalk *walk, const Place *place, Step *step) {
   bool is_dead = walk->c->flow->timing == RUNS_NEVER;
   for (int port = 0; port < step->node->output_count; port++) {
     bool is_untaken = place->role == ROLE_SWITCH &&
@@ -116,7 +116,7 @@ static void mark_dead_outputs(const Walk *walk, const Place *place, Step *step) 
 }
 
 /* Tells the invariant of its loop what the step shows: the test, or a variable's next value. */
-static void inform_invariant(Walk *walk, const Place *place, Step *step) {
+static void inform_invariant(PlanWalk *walk, const Place *place, Step *step) {
   const Frame *frame = &walk->plan->frames.items[place->frame];
   FrameState *state = &walk->frames[place->frame];
   if (!state->invariant) return;
@@ -131,7 +131,7 @@ static void inform_invariant(Walk *walk, const Place *place, Step *step) {
 }
 
 /* What an Exit reads is produced in the last iteration alone, so it has the sizes of the result. */
-static void show_last_iteration(const Walk *walk, const Step *exit) {
+static void show_last_iteration(const PlanWalk *walk, const Step *exit) {
   Tensor *input = scope_tensor(walk->run->scope, exit->node->inputs[0]);
   if (exit->outputs[0].is_fed) return;
   input->shape = exit->outputs[0].shape;
@@ -140,7 +140,7 @@ static void show_last_iteration(const Walk *walk, const Step *exit) {
   input->handle = exit->outputs[0].handle;
 }
 
-static void run_placed_node(Walk *walk, uint32_t node) {
+static void run_placed_node(PlanWalk *walk, uint32_t node) {
   const Plan *plan = walk->plan;
   const Place *place = &plan->places[node];
   walk->c->flow->walk = walk;
@@ -158,14 +158,14 @@ static void run_placed_node(Walk *walk, uint32_t node) {
       place->frame == ROOT_FRAME && walk->guards[place->guard].holding == ALWAYS_HOLDS;
 }
 
-static void run_aside(Walk *walk, const Frame *frame, Timing timing) {
+static void run_aside(PlanWalk *walk, const Frame *frame, Timing timing) {
   Aside aside = aside_enter(walk->c, timing);
   run_actions(walk, frame->begin, frame->end);
   if (aside_has_facts(walk->c, aside)) walk_resolve(walk, frame->begin, frame->end);
   aside_leave(walk->c, aside);
 }
 
-static void settle(Walk *walk, const Frame *frame, FrameState *state, Reason reason) {
+static void settle(PlanWalk *walk, const Frame *frame, FrameState *state, Reason reason) {
   Infer *c = walk->c;
   Invariant *invariant = invariant_new(c, frame->end - frame->begin, reason);
   for (size_t i = 0; i < frame->variables.count; i++)
@@ -182,14 +182,14 @@ static void settle(Walk *walk, const Frame *frame, FrameState *state, Reason rea
 
 typedef VECTOR(Step *) Steps;
 
-static void keep_iteration(const Walk *walk, const Frame *frame, Steps *kept) {
+static void keep_iteration(const PlanWalk *walk, const Frame *frame, Steps *kept) {
   for (uint32_t at = frame->begin; at < frame->end; at++) {
-    Action action = walk->plan->actions.items[at];
+    PlanAction action = walk->plan->actions.items[at];
     if (action.verb == RUN_NODE) PUSH(walk->c->job, *kept, walk->run->scope->steps[action.id]);
   }
 }
 
-static void join_iterations(const Walk *walk, Steps kept, size_t iterations,
+static void join_iterations(const PlanWalk *walk, Steps kept, size_t iterations,
                             uint32_t first_symbol) {
   size_t width = kept.count / iterations;
   Step **column = NEW_UNSET(walk->c->job, Step *, iterations);
@@ -202,7 +202,7 @@ static void join_iterations(const Walk *walk, Steps kept, size_t iterations,
 }
 
 /* Whether every variable goes on to a next iteration, or none does, or that is not known. */
-static Holding goes_on(const Walk *walk, const Frame *frame) {
+static Holding goes_on(const PlanWalk *walk, const Frame *frame) {
   Holding holding = walk->guards[frame->body_guard].holding;
   for (size_t i = 0; i < frame->variables.count; i++)
     if (walk->guards[walk->plan->places[frame->variables.items[i].next].guard].holding != holding)
@@ -212,7 +212,7 @@ static Holding goes_on(const Walk *walk, const Frame *frame) {
 
 typedef enum { ENDED, UNDECIDED, OVER_BUDGET } Unrolling;
 
-static Unrolling unroll(Walk *walk, const Frame *frame, FrameState *state, Steps *kept) {
+static Unrolling unroll(PlanWalk *walk, const Frame *frame, FrameState *state, Steps *kept) {
   Infer *c = walk->c;
   for (size_t failures = c->flow->failures;; state->trips++) {
     if (!unroll_has_room(c, frame->end - frame->begin)) return OVER_BUDGET;
@@ -228,7 +228,7 @@ static Unrolling unroll(Walk *walk, const Frame *frame, FrameState *state, Steps
 }
 
 /* A frame's diagnostics and trip count are its LoopCond's, or else its first Enter's. */
-static InHand take_spokesman(const Walk *walk, const Frame *frame) {
+static InHand take_spokesman(const PlanWalk *walk, const Frame *frame) {
   InHand outer = in_hand(walk->c), hand = outer;
   uint32_t node = frame->loop_cond != NONE ? frame->loop_cond : frame->enters.items[0];
   hand.step = walk->run->scope->steps[node];
@@ -236,7 +236,7 @@ static InHand take_spokesman(const Walk *walk, const Frame *frame) {
   return outer;
 }
 
-static void report_loop(const Walk *walk, const Frame *frame, const FrameState *state,
+static void report_loop(const PlanWalk *walk, const Frame *frame, const FrameState *state,
                         bool is_over_budget) {
   Infer *c = walk->c;
   InHand outer = take_spokesman(walk, frame);
@@ -252,14 +252,14 @@ static void report_loop(const Walk *walk, const Frame *frame, const FrameState *
   take_in_hand(c, outer);
 }
 
-static bool is_pruned(const Walk *walk, const Frame *frame) {
+static bool is_pruned(const PlanWalk *walk, const Frame *frame) {
   const bool *pruned = walk->run->demand->is_pruned;
   for (size_t i = 0; pruned && i < frame->variables.count; i++)
     if (!pruned[frame->variables.items[i].merge]) return false;
   return pruned != NULL;
 }
 
-static void run_loop(Walk *walk, const Frame *frame, FrameState *state) {
+static void run_loop(PlanWalk *walk, const Frame *frame, FrameState *state) {
   Infer *c = walk->c;
   state->variables = NEW(c->job, Tensor *, frame->variables.count);
   for (size_t i = 0; i < frame->variables.count; i++)
@@ -289,13 +289,13 @@ static void run_loop(Walk *walk, const Frame *frame, FrameState *state) {
 }
 
 /* A Merge ran before the NextIteration that it is now shown to read. */
-static void link_back_edges(const Walk *walk, const Frame *frame) {
+static void link_back_edges(const PlanWalk *walk, const Frame *frame) {
   for (size_t i = 0; i < frame->members.count; i++)
     if (walk->plan->places[frame->members.items[i]].role == ROLE_LOOP_MERGE)
       unroll_link(walk->run->scope->steps[frame->members.items[i]]);
 }
 
-static void run_frame(Walk *walk, uint32_t id) {
+static void run_frame(PlanWalk *walk, uint32_t id) {
   Infer *c = walk->c;
   const Frame *frame = &walk->plan->frames.items[id];
   FrameState *state = &walk->frames[id];
@@ -315,9 +315,9 @@ static void run_frame(Walk *walk, uint32_t id) {
   link_back_edges(walk, frame);
 }
 
-static void run_actions(Walk *walk, uint32_t begin, uint32_t end) {
+static void run_actions(PlanWalk *walk, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
-    Action action = walk->plan->actions.items[at];
+    PlanAction action = walk->plan->actions.items[at];
     switch (action.verb) {
       case RUN_NODE: run_placed_node(walk, action.id); break;
       case OPEN_GUARD: guard_open(walk, action.id, at); break;
@@ -329,8 +329,8 @@ static void run_actions(Walk *walk, uint32_t begin, uint32_t end) {
 
 void frames_run(Infer *c, const Run *run) {
   const Plan *plan = plan_of(c, run->scope->body);
-  Walk walk = {c, run, plan, NEW(c->job, GuardState, plan->guards.count),
-               NEW(c->job, FrameState, plan->frames.count)};
+  PlanWalk walk = {c, run, plan, NEW(c->job, GuardState, plan->guards.count),
+                   NEW(c->job, FrameState, plan->frames.count)};
   for (size_t i = 0; i < plan->frames.count; i++) {
     GuardState *guard = &walk.guards[plan->frames.items[i].guard];
     guard->locally = guard->holding = ALWAYS_HOLDS;

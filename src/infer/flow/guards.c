@@ -6,13 +6,13 @@ enum { MAX_EXCLUSIVE_INPUTS = 8 };
 
 static Holding weaker(Holding a, Holding b) { return a < b ? a : b; }
 
-static void set_holding(Walk *walk, uint32_t id, Holding locally) {
+static void set_holding(PlanWalk *walk, uint32_t id, Holding locally) {
   uint32_t parent = walk->plan->guards.items[id].parent;
   walk->guards[id].locally = locally;
   walk->guards[id].holding = weaker(locally, walk->guards[parent].holding);
 }
 
-void guards_decide(Walk *walk, const Step *step, uint32_t first_arm) {
+void guards_decide(PlanWalk *walk, const Step *step, uint32_t first_arm) {
   Infer *c = walk->c;
   int count = step->node->output_count;
   Choice choice = {.value = DIM_UNKNOWN, .arm_count = count};
@@ -31,7 +31,7 @@ void guards_decide(Walk *walk, const Step *step, uint32_t first_arm) {
   }
 }
 
-static Holding strongest_input(const Walk *walk, uint32_t merge) {
+static Holding strongest_input(const PlanWalk *walk, uint32_t merge) {
   Holding holding = NEVER_HOLDS;
   for (int i = 0; i < walk->plan->body->nodes[merge].input_count; i++) {
     Holding input = walk->guards[plan_input_guard(walk->c, walk->plan, merge, i)].holding;
@@ -40,7 +40,7 @@ static Holding strongest_input(const Walk *walk, uint32_t merge) {
   return holding;
 }
 
-void guard_open(Walk *walk, uint32_t guard_id, uint32_t at) {
+void guard_open(PlanWalk *walk, uint32_t guard_id, uint32_t at) {
   static const Timing timings[] = {RUNS_NEVER, RUNS_MAYBE, RUNS_ONCE};
   const Guard *guard = &walk->plan->guards.items[guard_id];
   GuardState *state = &walk->guards[guard_id];
@@ -58,16 +58,16 @@ void guard_open(Walk *walk, uint32_t guard_id, uint32_t at) {
     choice_assume(walk->c, &state->choice, (int)(guard_id - guard->first_arm));
 }
 
-void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end) {
+void walk_resolve(const PlanWalk *walk, uint32_t begin, uint32_t end) {
   for (uint32_t at = begin; at < end; at++) {
-    Action action = walk->plan->actions.items[at];
+    PlanAction action = walk->plan->actions.items[at];
     /* An Enter may pass a constant on although the loop around it has nothing else to do. */
     if (action.verb == RUN_NODE && walk->plan->places[action.id].role != ROLE_ENTER)
       step_resolve_deeply(walk->c, walk->run->scope->steps[action.id]);
   }
 }
 
-static void learn_from_arm(Walk *walk, uint32_t id) {
+static void learn_from_arm(PlanWalk *walk, uint32_t id) {
   uint32_t first_arm = walk->plan->guards.items[id].first_arm;
   outcome_learn(walk->c, &walk->guards[id].outcome, walk->guards[id].aside.mark);
   const GuardState *first = &walk->guards[first_arm];
@@ -77,7 +77,7 @@ static void learn_from_arm(Walk *walk, uint32_t id) {
   }
 }
 
-void guard_close(Walk *walk, uint32_t guard_id, uint32_t at) {
+void guard_close(PlanWalk *walk, uint32_t guard_id, uint32_t at) {
   Infer *c = walk->c;
   bool is_arm = walk->plan->guards.items[guard_id].kind == GUARD_ARM;
   GuardState *state = &walk->guards[guard_id];
@@ -103,7 +103,7 @@ static int standing(const Tensor *input, const GuardState *state) {
 }
 
 /* Whether exactly one input is live whenever the Merge is, by the choice of one predicate. */
-static bool joins_arms(const Walk *walk, uint32_t merge, int count) {
+static bool joins_arms(const PlanWalk *walk, uint32_t merge, int count) {
   const Plan *plan = walk->plan;
   const Guard *first = &plan->guards.items[plan_input_guard(walk->c, plan, merge, 0)];
   if (first->kind != GUARD_ARM || first->arm_count != (uint32_t)count ||
@@ -117,12 +117,12 @@ static bool joins_arms(const Walk *walk, uint32_t merge, int count) {
 
 typedef struct {
   Join join;
-  const Outcome **outcomes;
+  const BranchOutcome **outcomes;
   Tensor **sources;
   Dim *indices;
 } Merging;
 
-static void add_source(Merging *merging, int input, const Outcome *outcome) {
+static void add_source(Merging *merging, int input, const BranchOutcome *outcome) {
   int at = merging->join.count++;
   merging->outcomes[at] = outcome;
   merging->sources[at] = in_tensor(merging->join.c, input);
@@ -136,7 +136,7 @@ static void give_merged(Infer *c, Merging *merging) {
 }
 
 /* All the Merges of one predicate are as the outputs of one If. */
-static void merge_arms(Walk *walk, Merging *merging, const uint32_t *guards, int best) {
+static void merge_arms(PlanWalk *walk, Merging *merging, const uint32_t *guards, int best) {
   Infer *c = walk->c;
   uint32_t first_arm = walk->plan->guards.items[guards[0]].first_arm;
   int count = in_count(c), *input_of_arm = SCRATCH(c, int, count);
@@ -156,13 +156,13 @@ static void merge_arms(Walk *walk, Merging *merging, const uint32_t *guards, int
   join_facts(&merging->join);
 }
 
-static bool assume_arm(const Walk *walk, uint32_t id) {
+static bool assume_arm(const PlanWalk *walk, uint32_t id) {
   int arm = (int)(id - walk->plan->guards.items[id].first_arm);
   return choice_assume(walk->c, &walk->guards[id].choice, arm);
 }
 
 /* Whether the inputs are under arms of different predicates, no two of which can hold at once. */
-static bool are_exclusive(const Walk *walk, const uint32_t *guards, int count) {
+static bool are_exclusive(const PlanWalk *walk, const uint32_t *guards, int count) {
   const Guard *all = walk->plan->guards.items;
   if (count > MAX_EXCLUSIVE_INPUTS) return false;
   for (int i = 0; i < count; i++)
@@ -180,7 +180,7 @@ static bool are_exclusive(const Walk *walk, const uint32_t *guards, int count) {
 }
 
 void guards_merge(Infer *c) {
-  Walk *walk = c->flow->walk;
+  PlanWalk *walk = c->flow->walk;
   uint32_t merge = (uint32_t)(c->step->node - walk->plan->body->nodes);
   int best = 1, count = in_count(c);
   uint32_t *guards = SCRATCH(c, uint32_t, count);
@@ -191,7 +191,7 @@ void guards_merge(Infer *c) {
   }
 
   c->reason = choice_reason(c, &walk->guards[guards[0]].choice, REASON_BRANCH);
-  const Outcome **outcomes = SCRATCH(c, const Outcome *, count);
+  const BranchOutcome **outcomes = SCRATCH(c, const BranchOutcome *, count);
   Merging merging = {{.c = c, .outcomes = outcomes, .reason = c->reason},
                      outcomes,
                      SCRATCH(c, Tensor *, count),
@@ -204,7 +204,7 @@ void guards_merge(Infer *c) {
   for (int i = 0; i < count; i++) {
     const GuardState *state = &walk->guards[guards[i]];
     if (standing(in_tensor(c, i), state) != best) continue;
-    Outcome *outcome = SCRATCH(c, Outcome, 1);
+    BranchOutcome *outcome = SCRATCH(c, BranchOutcome, 1);
     int arm = (int)(guards[i] - walk->plan->guards.items[guards[i]].first_arm);
     outcome->truth = is_exclusive ? choice_truth(c, &state->choice, arm) : DIM_UNKNOWN;
     add_source(&merging, i, outcome);

@@ -13,8 +13,8 @@ typedef struct {
   Holding locally; /* Where its parent holds. */
   Holding holding; /* In an iteration of its frame. */
   bool has_failed;
-  Choice choice;   /* Of an arm. */
-  Outcome outcome; /* Of an arm. */
+  Choice choice;         /* Of an arm. */
+  BranchOutcome outcome; /* Of an arm. */
   /* The first arm keeps these for all. */
   VECTOR(Step *) switches; /* Those so far. */
   Differences differences;
@@ -24,23 +24,23 @@ typedef struct {
 } GuardState;
 
 /* One v1 body, being inferred. */
-typedef struct Walk {
+typedef struct PlanWalk {
   Infer *c;
   const Run *run;
   const Plan *plan;
   GuardState *guards;
   struct FrameState *frames;
-} Walk;
+} PlanWalk;
 
 /* Decides the arms of the Switch that `step` is of. */
-void guards_decide(Walk *walk, const Step *step, uint32_t first_arm);
+void guards_decide(PlanWalk *walk, const Step *step, uint32_t first_arm);
 
 /* `at` is the index of the action. */
-void guard_open(Walk *walk, uint32_t guard_id, uint32_t at);
-void guard_close(Walk *walk, uint32_t guard_id, uint32_t at);
+void guard_open(PlanWalk *walk, uint32_t guard_id, uint32_t at);
+void guard_close(PlanWalk *walk, uint32_t guard_id, uint32_t at);
 
 /* Resolves the steps of these actions. */
-void walk_resolve(const Walk *walk, uint32_t begin, uint32_t end);
+void walk_resolve(const PlanWalk *walk, uint32_t begin, uint32_t end);
 
 /* The rule of Merge. A frame stands in for it where it closes a loop. */
 void guards_merge(Infer *c);

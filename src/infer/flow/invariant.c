@@ -47,7 +47,7 @@ static void presume_counter(Invariant *loop, Slot *slot) {
 }
 
 /* Whether a declaration still stands, now that the variable is seen to have `shape`. */
-static bool declaration_stands(Infer *c, Variable *variable, Shape shape) {
+static bool declaration_stands(Infer *c, CarriedVariable *variable, Shape shape) {
   if (variable->is_refuted || variable->declared.rank == RANK_UNKNOWN) return false;
   if (!shapes_conflict(c, shape, variable->declared)) return true;
   variable->is_refuted = true;
@@ -57,13 +57,13 @@ static bool declaration_stands(Infer *c, Variable *variable, Shape shape) {
 
 void invariant_add(Invariant *loop, Tensor *initial, bool is_untouched, Shape declared) {
   Infer *c = loop->c;
-  Variable variable = {.initial = initial,
-                       .shape = shape_resolve(c, initial->shape),
-                       .sizes = NO_SLOT_INDEX,
-                       .values = NO_SLOT_INDEX,
-                       .length = NO_SLOT_INDEX,
-                       .declared = declared,
-                       .is_untouched = is_untouched};
+  CarriedVariable variable = {.initial = initial,
+                              .shape = shape_resolve(c, initial->shape),
+                              .sizes = NO_SLOT_INDEX,
+                              .values = NO_SLOT_INDEX,
+                              .length = NO_SLOT_INDEX,
+                              .declared = declared,
+                              .is_untouched = is_untouched};
   if (declaration_stands(c, &variable, variable.shape) && variable.shape.rank == RANK_UNKNOWN)
     variable.shape = shape_with_declared(c, variable.shape, declared);
 
@@ -96,7 +96,7 @@ static void retire_slots(Invariant *loop, uint32_t *first, int count) {
   *first = NO_SLOT_INDEX;
 }
 
-static void forget_shape(Invariant *loop, Variable *variable) {
+static void forget_shape(Invariant *loop, CarriedVariable *variable) {
   retire_slots(loop, &variable->sizes, variable->shape.rank);
   retire_slots(loop, &variable->values, variable->value_count);
   variable->shape = UNKNOWN_SHAPE;
@@ -106,7 +106,7 @@ static void give_up(Invariant *loop) {
   loop->has_given_up = loop->c->flow->has_given_up = true;
   loop->reason = REASON_BUDGET;
   for (size_t i = 0; i < loop->variables.count; i++) {
-    Variable *variable = &loop->variables.items[i];
+    CarriedVariable *variable = &loop->variables.items[i];
     if (variable->is_untouched) continue;
     forget_shape(loop, variable);
     retire_slots(loop, &variable->length, 1);
@@ -137,7 +137,7 @@ void invariant_begin_trial(Invariant *loop) {
     slot->is_kept = !slot->varies;
   }
   for (size_t i = 0; i < loop->variables.count; i++) {
-    Variable *variable = &loop->variables.items[i];
+    CarriedVariable *variable = &loop->variables.items[i];
     variable->result = NULL;
     variable->keeps_shape = variable->keeps_values = variable->keeps_handle = true;
   }
@@ -167,7 +167,7 @@ static const Dim *current_dims(Invariant *loop, uint32_t first, int count, const
 
 void invariant_set(Invariant *loop, int variable_index, Tensor *argument) {
   Infer *c = loop->c;
-  Variable *variable = &loop->variables.items[variable_index];
+  CarriedVariable *variable = &loop->variables.items[variable_index];
   variable->argument = argument;
   c->reason = loop->has_given_up ? REASON_BUDGET : REASON_LOOP;
   if (variable->is_untouched) {
@@ -224,7 +224,7 @@ static Shape declared_where_unknown(Invariant *loop, Shape shape, Shape declared
   return shape_of_dims(shape.rank, dims);
 }
 
-static void observe_shape(Invariant *loop, Variable *variable, Shape shape) {
+static void observe_shape(Invariant *loop, CarriedVariable *variable, Shape shape) {
   Infer *c = loop->c;
   if (variable->shape.rank == RANK_UNKNOWN && variable->shape.rankless)
     variable->keeps_shape = shapes_are_same(shape, shape_resolve(c, variable->shape));
@@ -236,7 +236,7 @@ static void observe_shape(Invariant *loop, Variable *variable, Shape shape) {
   if (variable->keeps_shape) observe_slots(loop, variable->sizes, shape.dims, shape.rank);
 }
 
-static void observe_values(Invariant *loop, Variable *variable, Tensor *result) {
+static void observe_values(Invariant *loop, CarriedVariable *variable, Tensor *result) {
   int count = 0;
   const Dim *values = shapes_are_same(variable->result_shape, variable->shape)
                           ? tensor_values(loop->c, result, &count)
@@ -245,7 +245,7 @@ static void observe_values(Invariant *loop, Variable *variable, Tensor *result) 
   if (variable->keeps_values) observe_slots(loop, variable->values, values, count);
 }
 
-static void observe_handle(Invariant *loop, Variable *variable, const Handle *handle) {
+static void observe_handle(Invariant *loop, CarriedVariable *variable, const Handle *handle) {
   Infer *c = loop->c;
   if (handle) handle = handle_resolve(c, handle);
   if (variable->length != NO_SLOT_INDEX)
@@ -257,7 +257,7 @@ static void observe_handle(Invariant *loop, Variable *variable, const Handle *ha
 }
 
 void invariant_observe(Invariant *loop, int variable_index, Tensor *result) {
-  Variable *variable = &loop->variables.items[variable_index];
+  CarriedVariable *variable = &loop->variables.items[variable_index];
   variable->result = result;
   if (variable->is_untouched) return;
   observe_shape(loop, variable, shape_resolve(loop->c, result->shape));
@@ -267,7 +267,7 @@ void invariant_observe(Invariant *loop, int variable_index, Tensor *result) {
 
 /* Each weakens a guess that the trial did not bear out, and returns whether it changed any. */
 
-static bool weaken_variable(Invariant *loop, Variable *variable) {
+static bool weaken_variable(Invariant *loop, CarriedVariable *variable) {
   bool changed = !variable->keeps_shape || !variable->keeps_values;
   if (!variable->keeps_shape) forget_shape(loop, variable);
   if (!variable->keeps_values) retire_slots(loop, &variable->values, variable->value_count);

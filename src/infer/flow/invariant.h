@@ -42,11 +42,11 @@ typedef struct {
   Shape result_shape;
   const Handle *result_handle; /* NULL if `handle` describes it. */
   bool keeps_shape, keeps_values, keeps_handle;
-} Variable;
+} CarriedVariable;
 
 typedef struct {
   Infer *c;
-  VECTOR(Variable) variables;
+  VECTOR(CarriedVariable) variables;
   VECTOR(Slot) slots;
   uint32_t first_symbol;       /* expr_count when the loop began. */
   uint32_t first_trial_symbol; /* From here on come the symbols of `leaders`, in order. */

@@ -11,17 +11,17 @@ enum {
 
 typedef struct {
   Infer *c;
-  Outcome *outcome;
+  BranchOutcome *outcome;
 } Reading;
 
-static const Lesson *lesson_of(Infer *c, const Outcome *outcome, Dim symbol) {
+static const Lesson *lesson_of(Infer *c, const BranchOutcome *outcome, Dim symbol) {
   uint32_t index = int_map_get(c->job, &outcome->lesson_of_symbol, expr_index(symbol));
   return index == MAP_MISSING ? NULL : &outcome->lessons.items[index];
 }
 
 static void learn_symbol(void *context, Dim symbol) {
   Infer *c = ((Reading *)context)->c;
-  Outcome *outcome = ((Reading *)context)->outcome;
+  BranchOutcome *outcome = ((Reading *)context)->outcome;
   Lesson lesson = {symbol, facts_resolve(c->algebra, symbol), facts_range(c->algebra, symbol)};
   const Lesson *earlier = lesson_of(c, outcome, symbol);
   if (earlier) {
@@ -33,7 +33,7 @@ static void learn_symbol(void *context, Dim symbol) {
   PUSH(c->job, outcome->lessons, lesson);
 }
 
-void outcome_learn(Infer *c, Outcome *outcome, FactMark since) {
+void outcome_learn(Infer *c, BranchOutcome *outcome, FactMark since) {
   facts_each_changed(c->algebra, since, learn_symbol, &(Reading){c, outcome});
 }
 
@@ -45,7 +45,7 @@ static Dim learned_value(void *context, Dim symbol) {
 
 /* What `d` is where the branch runs. */
 static Dim dim_in_branch(const Join *join, int branch, Dim d) {
-  Reading reading = {join->c, (Outcome *)join->outcomes[branch]};
+  Reading reading = {join->c, (BranchOutcome *)join->outcomes[branch]};
   if (!reading.outcome->lessons.count) return d;
   return expr_substitute(join->c->algebra, d, learned_value, &reading);
 }
@@ -60,7 +60,7 @@ static bool suits_all(const Join *join, Dim candidate, const Dim *dims) {
 static Dim common_dim(const Join *join, const Dim *dims) {
   for (int i = 0; i < join->count; i++)
     if (!dim_is_constant(dims[i]) && suits_all(join, dims[i], dims)) return dims[i];
-  const Outcome *first = join->outcomes[0];
+  const BranchOutcome *first = join->outcomes[0];
   for (size_t i = 0; i < first->lessons.count; i++) {
     Lesson lesson = first->lessons.items[i];
     const Symbol *symbol = expr_symbol(join->c->algebra, lesson.symbol);
@@ -248,7 +248,7 @@ static void share_lesson(const Join *join, Lesson lesson) {
 void join_facts(const Join *join) {
   /* One outcome's lessons may be about sizes that exist only inside it. */
   if (join->count < 2) return;
-  const Outcome *first = join->outcomes[0];
+  const BranchOutcome *first = join->outcomes[0];
   for (size_t i = 0; i < first->lessons.count; i++) share_lesson(join, first->lessons.items[i]);
 }
 

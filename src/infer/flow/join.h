@@ -15,10 +15,10 @@ typedef struct {
   Dim truth; /* 1 where it runs and 0 where another does, or DIM_UNKNOWN. */
   VECTOR(Lesson) lessons;
   IntMap lesson_of_symbol;
-} Outcome;
+} BranchOutcome;
 
 /* Call this last thing before rolling back to `since`. */
-void outcome_learn(Infer *c, Outcome *outcome, FactMark since);
+void outcome_learn(Infer *c, BranchOutcome *outcome, FactMark since);
 
 /* Sizes that differ in the same way, among the same outcomes, share a symbol. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
   Infer *c;
-  const Outcome *const *outcomes; /* One of these is what happens. */
+  const BranchOutcome *const *outcomes; /* One of these is what happens. */
   int count;
   Reason reason;
   uint32_t first_symbol; /* expr_count before the branches. */

@@ -174,7 +174,7 @@ static void show(Infer *c, Scopes scopes, bool was_unrolled, uint32_t first_symb
 }
 
 /* A size that the body is seen to change is not made constant by a declaration. */
-static bool outgrows(const Invariant *invariant, const Variable *variable) {
+static bool outgrows(const Invariant *invariant, const CarriedVariable *variable) {
   for (int axis = 0; variable->sizes != NO_SLOT_INDEX && axis < variable->shape.rank; axis++) {
     const Slot *slot = &invariant->slots.items[variable->sizes + (uint32_t)axis];
     Dim declared = variable->declared.dims[axis];
@@ -186,7 +186,8 @@ static bool outgrows(const Invariant *invariant, const Variable *variable) {
 static void apply_declaration(Infer *c, const Loop *loop, int output) {
   Tensor *out = out_tensor(c, output);
   Shape declared = loop->declared[output], shape = shape_resolve(c, out->shape);
-  const Variable *variable = loop->invariant ? &loop->invariant->variables.items[output] : NULL;
+  const CarriedVariable *variable =
+      loop->invariant ? &loop->invariant->variables.items[output] : NULL;
   if (declared.rank == RANK_UNKNOWN) return;
   if (variable && variable->is_refuted) {
     warn_of_false_declaration(c, output, declared, variable->refuting);

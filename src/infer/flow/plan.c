@@ -94,7 +94,7 @@ static void make_ready(Scheduler *s, uint32_t node) {
 }
 
 static void act(Scheduler *s, Verb verb, uint32_t id) {
-  PUSH(s->job, s->plan->actions, (Action){verb, id});
+  PUSH(s->job, s->plan->actions, (PlanAction){verb, id});
 }
 
 static void schedule_node(Scheduler *s, uint32_t node) {

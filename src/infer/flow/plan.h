@@ -72,14 +72,14 @@ typedef enum { RUN_NODE, OPEN_GUARD, CLOSE_GUARD, RUN_FRAME } Verb;
 typedef struct {
   Verb verb;
   uint32_t id;
-} Action;
+} PlanAction;
 
 typedef struct {
   const Body *body;
   Place *places; /* By node. */
   VECTOR(Frame) frames;
   VECTOR(Guard) guards;
-  VECTOR(Action) actions;
+  VECTOR(PlanAction) actions;
 } Plan;
 
 const Plan *plan_of(Infer *c, const Body *body);

@@ -3,12 +3,12 @@
 #include "rules/axes.h"
 #include "rules/elements.h"
 
-void transpose(Infer *c) {
+static void transpose(Infer *c) {
   int rank = in_rank_or_length(c, 0, 1);
   if (rank == RANK_UNKNOWN) return;
   const Dim *order = in_entry_per_axis(c, 1, rank), *dims = in_dims(c, 0, rank);
   Dim *out = out_dims(c, 0, rank);
-  Walk *walks = in_may_have_elements(c, 0) ? SCRATCH(c, Walk, rank) : NULL;
+  AxisWalk *walks = in_may_have_elements(c, 0) ? SCRATCH(c, AxisWalk, rank) : NULL;
   bool taken[MAX_RANK] = {0};
   for (int d = 0; d < rank; d++) {
     Dim axis = axis_wrap(c, order[d], rank);
@@ -19,7 +19,7 @@ void transpose(Infer *c) {
     }
     require(c, !taken[axis], "perm lists axis %d twice", (int)axis);
     taken[axis] = true;
-    if (walks) walks[d] = (Walk){(int)axis, 0, 1, out[d]};
+    if (walks) walks[d] = (AxisWalk){(int)axis, 0, 1, out[d]};
   }
   if (walks) out_walked(c, 0, 0, walks);
 }
@@ -38,7 +38,7 @@ static void invert_permutation(Infer *c) {
   out_followed(c, 0, (Elements){inverse, count, 1});
 }
 
-static void walk_backwards(Walk *walk) { walk->start = walk->step = -1; }
+static void walk_backwards(AxisWalk *walk) { walk->start = walk->step = -1; }
 
 static void reverse(Infer *c) {
   out_like(c, 0, 0);
@@ -46,7 +46,7 @@ static void reverse(Infer *c) {
   Shape input = in_shape(c, 0);
   const Dim *flags = in_entry_per_axis(c, 1, input.rank);
   if (!dims_are_constant(flags, input.rank)) return;
-  Walk *walks = walks_over(c, input);
+  AxisWalk *walks = walks_over(c, input);
   for (int d = 0; d < input.rank; d++)
     if (flags[d]) walk_backwards(&walks[d]);
   if (in_may_have_elements(c, 0)) out_walked(c, 0, 0, walks);
@@ -61,7 +61,7 @@ static void reverse_v2(Infer *c) {
   int count;
   const int64_t *axes = in_constants(c, 1, &count);
   if (!axes) return;
-  Walk *walks = walks_over(c, input);
+  AxisWalk *walks = walks_over(c, input);
   for (int i = 0; i < count; i++) {
     int axis = wrap_axis(c, axes[i], input.rank);
     require(c, walks[axis].step == 1, "axis %d is listed twice", axis);
@@ -88,9 +88,9 @@ static void roll(Infer *c) {
   const int64_t *axes = in_constants(c, 2, &count);
   if (!axes || input.rank == RANK_UNKNOWN) return;
   const Dim *shifts = in_elements(c, 1, count);
-  Walk *walks = walks_over(c, input);
+  AxisWalk *walks = walks_over(c, input);
   for (int i = 0; i < count; i++) {
-    Walk *walk = &walks[wrap_axis(c, axes[i], input.rank)];
+    AxisWalk *walk = &walks[wrap_axis(c, axes[i], input.rank)];
     walk->start = dim_sub(c, walk->start, shifts[i]);
   }
   if (in_may_have_elements(c, 0)) out_walked(c, 0, 0, walks);

@@ -19,7 +19,7 @@ void warn_if_emptied(Infer *c, int input) {
 
 /* Of a vector whose length is not known, some elements still are: those of a shape, or of
  * a feed. */
-static void out_slice_elements(Infer *c, const Walk *walks) {
+static void out_slice_elements(Infer *c, const AxisWalk *walks) {
   Tensor *input = in_tensor(c, 0);
   Shape shape = in_shape(c, 0);
   if (shape_is_constant(shape) || shape.rank != 1) {
@@ -55,8 +55,8 @@ static void slice(Infer *c) {
   }
   warn_if_emptied(c, 0);
   if (!in_may_have_elements(c, 0)) return;
-  Walk *walks = SCRATCH(c, Walk, rank);
-  for (int d = 0; d < rank; d++) walks[d] = (Walk){d, begins[d], 1, out[d]};
+  AxisWalk *walks = SCRATCH(c, AxisWalk, rank);
+  for (int d = 0; d < rank; d++) walks[d] = (AxisWalk){d, begins[d], 1, out[d]};
   out_slice_elements(c, walks);
 }
 
@@ -87,7 +87,7 @@ static Dim steps_within(Infer *c, Dim distance, Dim stride) {
   return dim_max(c, stride == 1 ? distance : dim_ceil_div(c, distance, stride), 0);
 }
 
-static Walk walk_forwards(Infer *c, Interval in, Dim size) {
+static AxisWalk walk_forwards(Infer *c, Interval in, Dim size) {
   /* Exporters write "to the end" as the largest integer. */
   if (in.end >= INT32_MAX && size < in.end) in.open_end = true;
   Dim start = in.open_begin ? 0 : at_least(c, in.begin, size, 0);
@@ -96,34 +96,35 @@ static Walk walk_forwards(Infer *c, Interval in, Dim size) {
     distance = dim_min(c, size, dim_sub(c, 0, in.begin));
   else
     distance = dim_sub(c, in.open_end ? size : at_most(c, in.end, size, size), start);
-  return (Walk){.start = start, .step = in.stride, .length = steps_within(c, distance, in.stride)};
+  return (AxisWalk){
+      .start = start, .step = in.stride, .length = steps_within(c, distance, in.stride)};
 }
 
-static Walk walk_backwards(Infer *c, Interval in, Dim size) {
+static AxisWalk walk_backwards(Infer *c, Interval in, Dim size) {
   Dim last = dim_sub(c, size, 1);
   Dim start = in.open_begin ? last : at_most(c, in.begin, size, last);
   Dim distance = dim_sub(c, start, in.open_end ? -1 : at_least(c, in.end, size, -1));
   Dim length = steps_within(c, distance, dim_sub(c, 0, in.stride));
-  return (Walk){.start = start, .step = in.stride, .length = length};
+  return (AxisWalk){.start = start, .step = in.stride, .length = length};
 }
 
 /* Backwards, positions are clipped to [-1, size - 1] in place of [0, size]. */
-static Walk walk_either_way(Infer *c, Interval in, Dim size) {
+static AxisWalk walk_either_way(Infer *c, Interval in, Dim size) {
   Dim back = dim_less(c, in.stride, 0), least = dim_sub(c, 0, back), most = dim_sub(c, size, back);
   Dim start = in.open_begin ? dim_select(c, back, dim_sub(c, size, 1), 0)
                             : dim_min(c, at_least(c, in.begin, size, least), most);
   Dim stop = in.open_end ? dim_select(c, back, -1, size)
                          : dim_min(c, at_least(c, in.end, size, least), most);
   Dim length = steps_within(c, dim_sub(c, stop, start), in.stride);
-  return (Walk){.start = start, .step = in.stride, .length = length};
+  return (AxisWalk){.start = start, .step = in.stride, .length = length};
 }
 
-static Walk walk_interval(Infer *c, Interval in, Dim size) {
+static AxisWalk walk_interval(Infer *c, Interval in, Dim size) {
   if (in.stride == 1 && (in.open_begin || in.begin == 0) && in.open_end)
-    return (Walk){.step = 1, .length = size};
+    return (AxisWalk){.step = 1, .length = size};
   if (in.stride == 1 && !in.open_begin && !in.open_end && in.begin >= 0 && in.end >= in.begin &&
       size >= in.end)
-    return (Walk){.start = in.begin, .step = 1, .length = in.end - in.begin};
+    return (AxisWalk){.start = in.begin, .step = 1, .length = in.end - in.begin};
   require(c, assume(c, (Condition){CONDITION_NOT_EQUAL, in.stride, 0}), "a stride is 0");
   Range strides = dim_range(c, in.stride);
   if (strides.min >= 0) return walk_forwards(c, in, size);
@@ -131,8 +132,8 @@ static Walk walk_interval(Infer *c, Interval in, Dim size) {
   return walk_either_way(c, in, size);
 }
 
-static Walk walk_index(Infer *c, Dim index, Dim stride, Dim size, int axis) {
-  Walk walk = {.start = index, .step = 1, .length = 1};
+static AxisWalk walk_index(Infer *c, Dim index, Dim stride, Dim size, int axis) {
+  AxisWalk walk = {.start = index, .step = 1, .length = 1};
   if (stride == 1 && index >= 0 && size > index) return walk;
   require_at_least(c, stride, 1, "the stride of a single index");
   bool inside = assume(c, (Condition){CONDITION_AT_LEAST, dim_sub(c, size, 1), index}) &&
@@ -168,7 +169,7 @@ static int index_count(Infer *c, int begin_input) {
 }
 
 /* Also gives the walk over each input axis, if `walks` is not NULL. */
-static Shape slice_by_strides(Infer *c, Shape input, int begin_input, Walk *walks) {
+static Shape slice_by_strides(Infer *c, Shape input, int begin_input, AxisWalk *walks) {
   int count = index_count(c, begin_input);
   if (count < 0) return UNKNOWN_SHAPE;
   Masks masks = read_masks(c, count);
@@ -191,8 +192,9 @@ static Shape slice_by_strides(Infer *c, Shape input, int begin_input, Walk *walk
       out[rank++] = 1;
     } else if (i < count) {
       Interval in = {begins[i], ends[i], strides[i], masks.open_begin & bit, masks.open_end & bit};
-      Walk walk = masks.shrink & bit ? walk_index(c, in.begin, in.stride, input.dims[axis], axis)
-                                     : walk_interval(c, in, input.dims[axis]);
+      AxisWalk walk = masks.shrink & bit
+                          ? walk_index(c, in.begin, in.stride, input.dims[axis], axis)
+                          : walk_interval(c, in, input.dims[axis]);
       if (!(masks.shrink & bit)) out[rank++] = walk.length;
       walk.axis = axis++;
       if (walks) walks[walk.axis] = walk;
@@ -216,7 +218,7 @@ static void out_sliced_rank(Infer *c) {
 
 static void strided_slice(Infer *c) {
   Shape input = in_shape(c, 0);
-  Walk *walks = input.rank >= 0 && in_may_have_elements(c, 0) ? walks_over(c, input) : NULL;
+  AxisWalk *walks = input.rank >= 0 && in_may_have_elements(c, 0) ? walks_over(c, input) : NULL;
   Shape result = slice_by_strides(c, input, 1, walks);
   if (result.rank == RANK_UNKNOWN) {
     out_sliced_rank(c);

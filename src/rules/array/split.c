@@ -6,7 +6,7 @@
 static void out_part_elements(Infer *c, int output, int input, Dim axis, Dim start, Dim length) {
   if (!in_may_have_elements(c, input) || !dim_is_constant(axis) || !out_followed_count(c, output))
     return;
-  Walk *walks = walks_over(c, in_shape(c, input));
+  AxisWalk *walks = walks_over(c, in_shape(c, input));
   walks[axis].start = start;
   walks[axis].length = length;
   out_walked(c, output, input, walks);

@@ -77,7 +77,7 @@ static void pad_vector_elements(Infer *c, Dim before) {
   out_followed(c, 0, (Elements){padded, count, 1});
 }
 
-void pad(Infer *c) {
+static void pad(Infer *c) {
   int rank;
   const Dim *widths = in_paddings(c, &rank);
   if (!widths) return;

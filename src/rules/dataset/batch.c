@@ -9,7 +9,7 @@ static Dim batch_count(Infer *c, const Dataset *dataset, Dim rows) {
                                   : dim_ceil_div(c, rows, dataset->size);
 }
 
-static Dim count_batches(Walk *walk, const Dataset *dataset, int64_t limit) {
+static Dim count_batches(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   Dim rows = dataset_count(walk, dataset->input, dim_mul(walk->c, limit, dataset->size));
   return batch_count(walk->c, dataset, rows);
 }
@@ -45,7 +45,8 @@ static Contents with_padding(Infer *c, const Dataset *dataset, Contents batch) {
   return contents_sharing_rows(c, (Contents){items, batch.count});
 }
 
-static Contents stack_elements(Walk *walk, const Dataset *dataset, int64_t first, int count) {
+static Contents stack_elements(DatasetWalk *walk, const Dataset *dataset, int64_t first,
+                               int count) {
   Infer *c = walk->c;
   int width = dataset_parts(dataset->input).count;
   Content *rows = SCRATCH(c, Content, (size_t)width * (size_t)count),
@@ -60,7 +61,8 @@ static Contents stack_elements(Walk *walk, const Dataset *dataset, int64_t first
   return (Contents){items, width};
 }
 
-static bool batch_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool batch_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                          Contents *element) {
   Infer *c = walk->c;
   Dim first = dim_mul(c, index, dataset->size), end = dim_add(c, first, dataset->size);
   Dim rows = dataset->drops_remainder ? dataset->size
@@ -123,12 +125,12 @@ static void pad_and_batch(Infer *c) {
                      in_contents(c, shapes.first, shapes.count));
 }
 
-static const Handle *open_rows(Walk *walk, const Dataset *dataset, Contents element) {
+static const Handle *open_rows(DatasetWalk *walk, const Dataset *dataset, Contents element) {
   (void)dataset;
   return dataset_of_rows(walk->c, element);
 }
 
-static bool advance_rows(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_rows(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   return advance_nested(walk, dataset, scan, open_rows);
 }
 
@@ -179,7 +181,8 @@ static void sparse_batches(Infer *c) {
   out_dataset(c, dataset_holding(parts, DIM_UNKNOWN), (Dataset){0});
 }
 
-static bool window_member(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool window_member(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                          Contents *element) {
   Dim at = dim_add(walk->c, dataset->start, dim_mul(walk->c, index, dataset->stride));
   if (at < 0) return false;
   Contents whole = dataset_element(walk, dataset->input, at);
@@ -209,7 +212,8 @@ static Dim window_span(Infer *c, const Dataset *windows) {
   return dim_add(c, dim_mul(c, dim_sub(c, windows->size, 1), windows->stride), 1);
 }
 
-static bool window_element(Walk *walk, const Dataset *windows, int64_t index, Contents *element) {
+static bool window_element(DatasetWalk *walk, const Dataset *windows, int64_t index,
+                           Contents *element) {
   Infer *c = walk->c;
   Dim start = dim_mul(c, index, windows->shift);
   Dim end = dataset_count(walk, windows->input, dim_add(c, start, window_span(c, windows)));

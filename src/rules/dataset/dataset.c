@@ -65,11 +65,11 @@ bool attr_is_unordered(const Infer *c) {
   return attr_bool(c, ATTR_sloppy) || attr_is(c, ATTR_deterministic, "false");
 }
 
-Walk walk_begin(Infer *c) {
-  return (Walk){.c = c, .fuel = state_timing(c) <= RUNS_MAYBE ? WALK_FUEL : 0};
+DatasetWalk walk_begin(Infer *c) {
+  return (DatasetWalk){.c = c, .fuel = state_timing(c) <= RUNS_MAYBE ? WALK_FUEL : 0};
 }
 
-static bool walk_enter(Walk *walk) {
+static bool walk_enter(DatasetWalk *walk) {
   job_poll(walk->c->job);
   if (walk->fuel <= 0 || walk->depth == MAX_WALK_DEPTH) return false;
   walk->fuel--;
@@ -104,7 +104,7 @@ static Contents refined(Infer *c, Contents element, Contents any) {
   return (Contents){items, any.count};
 }
 
-Contents dataset_element(Walk *walk, const Handle *handle, int64_t index) {
+Contents dataset_element(DatasetWalk *walk, const Handle *handle, int64_t index) {
   const Dataset *dataset = dataset_of(handle);
   Contents any = dataset_parts(handle), element;
   if (!dataset->element || index < 0 || !walk_enter(walk)) return any;
@@ -113,7 +113,7 @@ Contents dataset_element(Walk *walk, const Handle *handle, int64_t index) {
   return is_known ? refined(walk->c, element, any) : any;
 }
 
-Dim dataset_count(Walk *walk, const Handle *handle, Dim limit) {
+Dim dataset_count(DatasetWalk *walk, const Handle *handle, Dim limit) {
   if (dataset_is_endless(handle)) return limit;
   if (dataset_length(handle) != DIM_UNKNOWN) return dim_min(walk->c, handle->length, limit);
   const Dataset *dataset = dataset_of(handle);
@@ -123,7 +123,7 @@ Dim dataset_count(Walk *walk, const Handle *handle, Dim limit) {
   return count;
 }
 
-Truth dataset_has(Walk *walk, const Handle *handle, int64_t index) {
+Truth dataset_has(DatasetWalk *walk, const Handle *handle, int64_t index) {
   Dim needed = dim_add(walk->c, index, 1), count = dataset_count(walk, handle, needed);
   return facts_decide(walk->c->algebra, (Condition){CONDITION_AT_LEAST, count, needed});
 }
@@ -137,17 +137,17 @@ static Content with_values(Infer *c, Content content) {
   return content;
 }
 
-Contents walk_finish(Walk *walk, Contents element, uint32_t first_symbol) {
+Contents walk_finish(DatasetWalk *walk, Contents element, uint32_t first_symbol) {
   if (!walk->has_called) return element;
   return contents_generalize(walk->c, element, (Kept){first_symbol, true});
 }
 
-Dim count_as_input(Walk *walk, const Dataset *dataset, int64_t limit) {
+Dim count_as_input(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   return dataset_count(walk, dataset->input, limit);
 }
 
 /* Whether `count` elements have been found. */
-static bool scan_to(Walk *walk, const Dataset *dataset, int64_t count) {
+static bool scan_to(DatasetWalk *walk, const Dataset *dataset, int64_t count) {
   Scan *scan = dataset->scan;
   /* What was found before may come from another op's calls. */
   walk->has_called = true;
@@ -158,19 +158,20 @@ static bool scan_to(Walk *walk, const Dataset *dataset, int64_t count) {
   return (int64_t)scan->found.count >= count;
 }
 
-static bool scanned_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool scanned_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                            Contents *element) {
   if (index == INT64_MAX || !scan_to(walk, dataset, index + 1)) return false;
   *element = dataset->scan->found.items[index];
   return true;
 }
 
-static Dim scanned_count(Walk *walk, const Dataset *dataset, int64_t limit) {
+static Dim scanned_count(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   if (scan_to(walk, dataset, limit)) return limit;
   return dataset->scan->has_ended ? (Dim)dataset->scan->found.count : DIM_UNKNOWN;
 }
 
 Dataset dataset_scanning(Infer *c, Dataset dataset,
-                         bool (*advance)(Walk *walk, const Dataset *dataset, Scan *scan)) {
+                         bool (*advance)(DatasetWalk *walk, const Dataset *dataset, Scan *scan)) {
   if (!c->dynamic || attr_is_unordered(c)) return dataset;
   dataset.element = scanned_element;
   dataset.count = scanned_count;
@@ -180,7 +181,7 @@ Dataset dataset_scanning(Infer *c, Dataset dataset,
   return dataset;
 }
 
-bool scan_input(Walk *walk, const Dataset *dataset, Scan *scan, Contents *element) {
+bool scan_input(DatasetWalk *walk, const Dataset *dataset, Scan *scan, Contents *element) {
   Truth exists = dataset_has(walk, dataset->input, scan->next_input);
   scan->has_ended = exists == TRUTH_FALSE;
   if (exists != TRUTH_TRUE) return false;
@@ -188,7 +189,7 @@ bool scan_input(Walk *walk, const Dataset *dataset, Scan *scan, Contents *elemen
   return element->count > 0;
 }
 
-Truth advance_inner(Walk *walk, Scan *scan) {
+Truth advance_inner(DatasetWalk *walk, Scan *scan) {
   Truth has_more = scan->inner ? dataset_has(walk, scan->inner, scan->next_inner) : TRUTH_FALSE;
   if (has_more == TRUTH_TRUE)
     PUSH(walk->c->job, scan->found, dataset_element(walk, scan->inner, scan->next_inner++));
@@ -196,8 +197,9 @@ Truth advance_inner(Walk *walk, Scan *scan) {
   return has_more;
 }
 
-bool advance_nested(Walk *walk, const Dataset *dataset, Scan *scan,
-                    const Handle *(*open)(Walk *walk, const Dataset *dataset, Contents element)) {
+bool advance_nested(DatasetWalk *walk, const Dataset *dataset, Scan *scan,
+                    const Handle *(*open)(DatasetWalk *walk, const Dataset *dataset,
+                                          Contents element)) {
   Truth has_more = advance_inner(walk, scan);
   if (has_more != TRUTH_FALSE) return has_more == TRUTH_TRUE;
   Contents element;
@@ -264,7 +266,7 @@ Contents closure_apply(Infer *c, Closure closure, Contents arguments, bool shows
   return contents_generalize(c, call_with(c, closure, arguments, prototype_of), outer);
 }
 
-Contents closure_call(Walk *walk, Closure closure, Contents arguments) {
+Contents closure_call(DatasetWalk *walk, Closure closure, Contents arguments) {
   walk->fuel -= CALL_FUEL;
   walk->has_called = true;
   closure.attr = (Span){NULL, 0};

@@ -10,7 +10,7 @@ typedef struct {
   Infer *c;
   int fuel, depth;
   bool has_called; /* It has inferred bodies that the reply does not show. */
-} Walk;
+} DatasetWalk;
 
 /* A function attr, with the tensors that it captures. */
 typedef struct {
@@ -34,11 +34,11 @@ typedef struct {
 
 struct Dataset {
   /* Each may be NULL. The element is taken to exist; false if nothing more is known of it. */
-  bool (*element)(Walk *walk, const Dataset *dataset, int64_t index, Contents *element);
+  bool (*element)(DatasetWalk *walk, const Dataset *dataset, int64_t index, Contents *element);
   /* The least of its length and `limit`, where its handle has no length. */
-  Dim (*count)(Walk *walk, const Dataset *dataset, int64_t limit);
+  Dim (*count)(DatasetWalk *walk, const Dataset *dataset, int64_t limit);
   /* With dataset_scanning: does a little more of the scan. False if it cannot. */
-  bool (*advance)(Walk *walk, const Dataset *dataset, Scan *scan);
+  bool (*advance)(DatasetWalk *walk, const Dataset *dataset, Scan *scan);
   Scan *scan;
 
   const Handle *input;
@@ -81,22 +81,22 @@ static inline Handle dataset_holding(Contents parts, Dim length) {
 /* Whether the node lets its elements come in any order. */
 bool attr_is_unordered(const Infer *c);
 
-Walk walk_begin(Infer *c);
-Contents dataset_element(Walk *walk, const Handle *handle, int64_t index);
+DatasetWalk walk_begin(Infer *c);
+Contents dataset_element(DatasetWalk *walk, const Handle *handle, int64_t index);
 /* The least of its length and `limit`, or DIM_UNKNOWN. */
-Dim dataset_count(Walk *walk, const Handle *handle, Dim limit);
-Truth dataset_has(Walk *walk, const Handle *handle, int64_t index);
+Dim dataset_count(DatasetWalk *walk, const Handle *handle, Dim limit);
+Truth dataset_has(DatasetWalk *walk, const Handle *handle, int64_t index);
 /* What an output may show of an element: nothing that was made since `first_symbol`. */
-Contents walk_finish(Walk *walk, Contents element, uint32_t first_symbol);
+Contents walk_finish(DatasetWalk *walk, Contents element, uint32_t first_symbol);
 
 /* For Dataset.count, where there are as many elements as the input has. */
-Dim count_as_input(Walk *walk, const Dataset *dataset, int64_t limit);
+Dim count_as_input(DatasetWalk *walk, const Dataset *dataset, int64_t limit);
 /* `dataset`, with its elements found by `advance` in dynamic inference. */
 Dataset dataset_scanning(Infer *c, Dataset dataset,
-                         bool (*advance)(Walk *walk, const Dataset *dataset, Scan *scan));
+                         bool (*advance)(DatasetWalk *walk, const Dataset *dataset, Scan *scan));
 /* Stores the input's next element. False at its end, or if that is undecided; the scan
  * says which. */
-bool scan_input(Walk *walk, const Dataset *dataset, Scan *scan, Contents *element);
+bool scan_input(DatasetWalk *walk, const Dataset *dataset, Scan *scan, Contents *element);
 
 /* The function of an attr, which captures the op's `argument`-th input list. */
 Closure in_closure(Infer *c, AttrId attr, const char *name, int argument);
@@ -104,7 +104,7 @@ Closure in_closure(Infer *c, AttrId attr, const char *name, int argument);
  * has the body. */
 Contents closure_apply(Infer *c, Closure closure, Contents arguments, bool shows);
 /* The results of one call. */
-Contents closure_call(Walk *walk, Closure closure, Contents arguments);
+Contents closure_call(DatasetWalk *walk, Closure closure, Contents arguments);
 
 bool contents_are_uniform(Contents contents);
 /* Whether a shape could depend on the elements of some component. */
@@ -117,9 +117,10 @@ const Handle *dataset_of_rows(Infer *c, Contents whole);
 /* These elements, whose components come one after another in `all`. `any` holds for each. */
 const Handle *dataset_of_list(Infer *c, Contents any, Contents all);
 /* Adds the next element of `scan->inner` to those found, if it has one. */
-Truth advance_inner(Walk *walk, Scan *scan);
+Truth advance_inner(DatasetWalk *walk, Scan *scan);
 /* For dataset_scanning: the elements of the datasets that `open` makes of each input element. */
-bool advance_nested(Walk *walk, const Dataset *dataset, Scan *scan,
-                    const Handle *(*open)(Walk *walk, const Dataset *dataset, Contents element));
+bool advance_nested(DatasetWalk *walk, const Dataset *dataset, Scan *scan,
+                    const Handle *(*open)(DatasetWalk *walk, const Dataset *dataset,
+                                          Contents element));
 
 #endif

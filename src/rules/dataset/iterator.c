@@ -77,7 +77,7 @@ static void same_iterator(Infer *c) {
   if (handle_is_of(in_handle(c, 0), CELL_ITERATOR)) out_tensor(c, 0)->handle = in_handle(c, 0);
 }
 
-static Contents element_at(Walk *walk, Position position) {
+static Contents element_at(DatasetWalk *walk, Position position) {
   Contents any = dataset_parts(position.dataset);
   if (!walk->c->dynamic && contents_are_uniform(any)) return any;
   return walk_finish(walk, dataset_element(walk, position.dataset, position.index),
@@ -92,7 +92,7 @@ static Contents next_element(Infer *c, Truth *exists) {
   Contents element = {0};
   if (position) {
     resource_rely(c, iterator);
-    Walk walk = walk_begin(c);
+    DatasetWalk walk = walk_begin(c);
     if (*exists == TRUTH_UNDECIDED)
       *exists = dataset_has(&walk, position->dataset, position->index);
     element =
@@ -116,7 +116,7 @@ static void get_next_as_optional(Infer *c) {
 }
 
 static void get_element(Infer *c) {
-  Walk walk = walk_begin(c);
+  DatasetWalk walk = walk_begin(c);
   Position position = {in_handle(c, 0), in_count(c) > 1 ? in_value(c, 1) : 0,
                        expr_count(c->algebra)};
   out_contents(c, 0, with_declared_outputs(c, element_at(&walk, position)));

@@ -12,7 +12,8 @@ static Contents apply_to_elements(Infer *c, Closure closure, Contents elements) 
   return (Contents){0};
 }
 
-static bool mapped_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool mapped_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                           Contents *element) {
   bool is_known = contents_are_uniform(dataset->given) &&
                   !(walk->c->dynamic && has_small_integers(dataset->given));
   if (is_known) return false;
@@ -55,7 +56,7 @@ static Dim resulting_integer(Contents results) {
                                                                : DIM_UNKNOWN;
 }
 
-static bool advance_filtered(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_filtered(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   Contents element;
   if (!scan_input(walk, dataset, scan, &element)) return false;
   Dim verdict = resulting_integer(closure_call(walk, dataset->closure, element));
@@ -81,11 +82,11 @@ static const Handle *resulting_dataset(Contents results) {
   return results.count == 1 && is_dataset(results.items->handle) ? results.items->handle : NULL;
 }
 
-static const Handle *open_result(Walk *walk, const Dataset *dataset, Contents element) {
+static const Handle *open_result(DatasetWalk *walk, const Dataset *dataset, Contents element) {
   return resulting_dataset(closure_call(walk, dataset->closure, element));
 }
 
-static bool advance_flattened(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_flattened(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   return advance_nested(walk, dataset, scan, open_result);
 }
 
@@ -137,7 +138,7 @@ static Contents in_initial_state(Infer *c) {
   return in_contents(c, ports.first, ports.count);
 }
 
-static bool advance_scanned(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_scanned(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   Contents element;
   if (!scan_input(walk, dataset, scan, &element)) return false;
   Contents results =
@@ -160,7 +161,7 @@ static void scan_with_state(Infer *c) {
 /* Runs the reduction element by element. False if that cannot be done to the end. */
 static bool reduce_exactly(Infer *c, Closure closure, Contents *result) {
   uint32_t first_symbol = expr_count(c->algebra);
-  Walk walk = walk_begin(c);
+  DatasetWalk walk = walk_begin(c);
   Contents state = in_initial_state(c);
   if (dataset_is_endless(in_handle(c, 0)) || dataset_length(in_handle(c, 0)) > walk.fuel)
     return false;
@@ -207,7 +208,7 @@ static Contents key_of(Infer *c, int64_t key) {
   return contents_of_one(c, (Content){.dtype = DT_INT64, .values = value, .value_count = 1});
 }
 
-static bool close_group(Walk *walk, const Dataset *dataset, Scan *scan, Group *group) {
+static bool close_group(DatasetWalk *walk, const Dataset *dataset, Scan *scan, Group *group) {
   Infer *c = walk->c;
   Contents members = {group->members.items, (int)group->members.count};
   Content window = {.dtype = DT_VARIANT,
@@ -218,7 +219,7 @@ static bool close_group(Walk *walk, const Dataset *dataset, Scan *scan, Group *g
   return scan->inner != NULL;
 }
 
-static Group *group_of(Walk *walk, const Dataset *dataset, Groups *groups, int64_t key) {
+static Group *group_of(DatasetWalk *walk, const Dataset *dataset, Groups *groups, int64_t key) {
   for (size_t i = 0; i < groups->open.count; i++)
     if (groups->open.items[i].key == key) return &groups->open.items[i];
   Dim size =
@@ -229,7 +230,7 @@ static Group *group_of(Walk *walk, const Dataset *dataset, Groups *groups, int64
 }
 
 /* A window closes when it is full; at the input's end, the others do in the order of their keys. */
-static bool advance_grouped(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_grouped(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   Truth has_more = advance_inner(walk, scan);
   if (has_more != TRUTH_FALSE) return has_more == TRUTH_TRUE;
   if (!scan->groups) scan->groups = SCRATCH(walk->c, Groups, 1);
@@ -292,7 +293,8 @@ static Contents parsed(Infer *c, Contents declared, Contents serialized) {
   return (Contents){items, declared.count};
 }
 
-static bool parsed_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool parsed_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                           Contents *element) {
   *element = parsed(walk->c, dataset->given, dataset_element(walk, dataset->input, index));
   return true;
 }

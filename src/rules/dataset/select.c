@@ -3,7 +3,8 @@
 #include "rules/dataset/dataset.h"
 
 /* The element at `start + index * stride` of the input. */
-static bool strided_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool strided_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                            Contents *element) {
   Dim at = dim_add(walk->c, dataset->start, dim_mul(walk->c, index, dataset->stride));
   if (at < 0) return false;
   *element = dataset_element(walk, dataset->input, at);
@@ -11,7 +12,7 @@ static bool strided_element(Walk *walk, const Dataset *dataset, int64_t index, C
 }
 
 /* `size` is the most that it takes, or DIM_UNKNOWN for all. */
-static Dim strided_count(Walk *walk, const Dataset *dataset, int64_t limit) {
+static Dim strided_count(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   Infer *c = walk->c;
   Dim wanted = dataset->size == DIM_UNKNOWN ? limit : dim_min(c, limit, dataset->size);
   Dim end = dim_add(c, dataset->start, dim_mul(c, wanted, dataset->stride));
@@ -114,7 +115,8 @@ static void shard(Infer *c) {
     some_elements(c);
 }
 
-static bool repeated_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool repeated_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                             Contents *element) {
   Dim round = dataset_count(walk, dataset->input, dim_add(walk->c, index, 1));
   /* A dataset may differ from one round to the next, but only where its elements are unknown. */
   if (index > 0 && round < 1) return false;
@@ -142,7 +144,7 @@ static void repeat(Infer *c) {
 
 static void shuffle_and_repeat(Infer *c) { out_repeated(c, in_scalar(c, 4), (Dataset){0}); }
 
-static bool advance_unique(Walk *walk, const Dataset *dataset, Scan *scan) {
+static bool advance_unique(DatasetWalk *walk, const Dataset *dataset, Scan *scan) {
   Contents element;
   Span key;
   if (!scan_input(walk, dataset, scan, &element) || !key_of_content(walk->c, *element.items, &key))
@@ -176,7 +178,7 @@ static const Handle *input_of(const Dataset *dataset, int input) {
   return dataset->step->inputs[input]->handle;
 }
 
-static bool concatenated_element(Walk *walk, const Dataset *dataset, int64_t index,
+static bool concatenated_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
                                  Contents *element) {
   Dim needed = dim_add(walk->c, index, 1), first = dataset_count(walk, dataset->input, needed);
   bool is_first = dim_known_equal(walk->c, first, needed);
@@ -185,7 +187,7 @@ static bool concatenated_element(Walk *walk, const Dataset *dataset, int64_t ind
   return true;
 }
 
-static Dim concatenated_count(Walk *walk, const Dataset *dataset, int64_t limit) {
+static Dim concatenated_count(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   Dim first = dataset_count(walk, dataset->input, limit);
   if (first == limit) return limit;
   Dim rest = dataset_count(walk, input_of(dataset, 1), dim_sub(walk->c, limit, first));
@@ -215,7 +217,8 @@ static Contents all_components(Infer *c, const Contents *each, int count) {
   return (Contents){all.items, (int)all.count};
 }
 
-static bool zipped_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool zipped_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                           Contents *element) {
   int count = dataset->step->node->input_count;
   Contents *each = SCRATCH(walk->c, Contents, count);
   for (int i = 0; i < count; i++) each[i] = dataset_element(walk, input_of(dataset, i), index);
@@ -223,7 +226,7 @@ static bool zipped_element(Walk *walk, const Dataset *dataset, int64_t index, Co
   return true;
 }
 
-static Dim zipped_count(Walk *walk, const Dataset *dataset, int64_t limit) {
+static Dim zipped_count(DatasetWalk *walk, const Dataset *dataset, int64_t limit) {
   Dim count = limit;
   for (int i = 0; i < dataset->step->node->input_count; i++)
     count = dim_min(walk->c, count, dataset_count(walk, input_of(dataset, i), limit));

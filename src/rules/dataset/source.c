@@ -2,7 +2,8 @@
 #include "infer/compute.h"
 #include "rules/dataset/dataset.h"
 
-static bool given_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool given_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                          Contents *element) {
   (void)walk, (void)index;
   *element = dataset->given;
   return true;
@@ -14,7 +15,7 @@ static void from_tensors(Infer *c) {
               (Dataset){.element = given_element, .given = element});
 }
 
-static bool given_row(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool given_row(DatasetWalk *walk, const Dataset *dataset, int64_t index, Contents *element) {
   *element = contents_row(walk->c, dataset->given, index);
   return true;
 }
@@ -35,7 +36,8 @@ static void from_slices(Infer *c) {
   out_dataset(c, dataset_like(rows), *dataset_of(rows));
 }
 
-static bool listed_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool listed_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                           Contents *element) {
   (void)walk;
   int width = dataset->component;
   if (index >= dataset->given.count / width) return false;
@@ -73,7 +75,8 @@ static Contents sparse_slice(Infer *c, const Dataset *dataset, Dim count) {
   return (Contents){items, 3};
 }
 
-static bool sparse_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool sparse_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                           Contents *element) {
   const Array *indices =
       walk->c->dynamic ? compute_array(walk->c, dataset->given.items[0].tensor) : NULL;
   if (!indices || indices->rank != 2 || indices->dims[1] == 0) return false;
@@ -104,7 +107,8 @@ static DType range_dtype(Infer *c) {
   return dtypes.count ? dtype_of((uint64_t)dtypes.items[0]) : DT_INT64;
 }
 
-static bool range_element(Walk *walk, const Dataset *dataset, int64_t index, Contents *element) {
+static bool range_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
+                          Contents *element) {
   Infer *c = walk->c;
   Content number = *dataset->given.items;
   if (number.dtype != DT_INT64 && number.dtype != DT_INT32) return false;
