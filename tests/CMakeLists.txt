@@ -13,5 +13,5 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-include(fuzz/targets.cmake OPTIONAL)
-include(bench/targets.cmake OPTIONAL)
+include(fuzz/targets.cmake)
+include(bench/targets.cmake)

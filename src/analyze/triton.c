@@ -1,3 +1,4 @@
+/* The triton_config of batchable.h. */
 #include "analyze/batchable.h"
 
 static const char *const triton_types[DT_COUNT] = {

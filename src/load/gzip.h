@@ -1,3 +1,4 @@
+/* Gzipped files, inflated into the arena. */
 #ifndef SHAPED_LOAD_GZIP_H
 #define SHAPED_LOAD_GZIP_H
 

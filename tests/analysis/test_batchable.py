@@ -1,3 +1,5 @@
+"""Whether a model may be batched, and the config that says how."""
+
 import pytest
 from support import program
 from support.answers import request

@@ -1,3 +1,5 @@
+"""Whether a new version of a graph is a drop-in for an old one."""
+
 import pytest
 from support import program
 from support.answers import request

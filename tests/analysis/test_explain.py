@@ -1,3 +1,5 @@
+"""Where a size comes from, and where it was lost."""
+
 import grpc
 import pytest
 from support.answers import request

@@ -1,3 +1,5 @@
+"""The memory that a run needs."""
+
 import grpc
 import pytest
 from support import program

@@ -1,3 +1,5 @@
+"""The input sizes that a graph accepts."""
+
 import json
 
 from support import program

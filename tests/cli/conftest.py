@@ -1,3 +1,5 @@
+"""Fixtures for the command line's tests."""
+
 import pytest
 
 

@@ -1,3 +1,5 @@
+"""Fixtures for the Python client's tests."""
+
 import sys
 
 import pytest

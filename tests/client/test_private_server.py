@@ -1,3 +1,5 @@
+"""The server that a client without an address starts for itself."""
+
 import os
 import pathlib
 import subprocess

@@ -1,3 +1,5 @@
+"""What the client tries again, and for how long."""
+
 import threading
 
 import grpc

@@ -1,3 +1,5 @@
+"""Symbolic sizes in the client, and their evaluation."""
+
 import random
 
 import numpy
