@@ -48,7 +48,7 @@ static inline void job_poll(Job *job) {
 }
 
 /* Uninitialized memory for `count` items. Never NULL. */
-static inline void *job_alloc(Job *job, size_t count, size_t item_size) {
+static ALWAYS_INLINE void *job_alloc(Job *job, size_t count, size_t item_size) {
   size_t size;
   void *memory =
       __builtin_mul_overflow(count, item_size, &size) ? NULL : arena_alloc(job->arena, size);

@@ -17,18 +17,25 @@ static size_t character_length(const unsigned char *bytes, size_t available) {
   return length;
 }
 
+static bool is_ascii(Span span) {
+  uint64_t seen = 0, word;
+  if (span.size < sizeof word) {
+    for (size_t at = 0; at < span.size; at++) seen |= (unsigned char)span.data[at];
+  } else {
+    for (size_t at = 0; at < span.size - sizeof word; at += sizeof word) {
+      memcpy(&word, span.data + at, sizeof word);
+      seen |= word;
+    }
+    memcpy(&word, span.data + span.size - sizeof word, sizeof word);
+    seen |= word;
+  }
+  return !(seen & UINT64_C(0x8080808080808080));
+}
+
 size_t span_utf8_prefix(Span span) {
+  if (is_ascii(span)) return span.size;
   size_t at = 0;
   while (at < span.size) {
-    uint64_t word;
-    if (span.size >= sizeof word) {
-      size_t start = span.size - at >= sizeof word ? at : span.size - sizeof word;
-      memcpy(&word, span.data + start, sizeof word);
-      if (!(word & UINT64_C(0x8080808080808080))) {
-        at = start + sizeof word;
-        continue;
-      }
-    }
     size_t length = character_length((const unsigned char *)span.data + at, span.size - at);
     if (!length) break;
     at += length;

@@ -4,6 +4,7 @@
 #include "infer/tensor.h"
 #include "reply/writer.h"
 
+enum { OUTPUTS = 5 }; /* Of NodeProperties. */
 enum { DTYPE = 1, SHAPE, VALUE, HANDLE_DATA, HANDLE_LENGTH, SYMBOLIC_VALUE };
 enum { MAX_DIM_BYTES = 3 + MAX_VARINT_SIZE, MAX_SHORT_RANK = 9, MAX_VALUE_BYTES = 1 << 16 };
 
@@ -96,8 +97,7 @@ static void write_value(ReplyWriter *writer, const Tensor *tensor) {
   }
 }
 
-void write_properties(ReplyWriter *writer, uint32_t number, Tensor *tensor) {
-  enum { OUTPUTS = 5 };
+static void encode_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor) {
   Buffer *out = writer->out;
   const Tensor *shown_by = number == OUTPUTS ? tensor : NULL;
   if (tensor->shape.rank <= MAX_SHORT_RANK && !tensor->handle && !writer->options->include_values &&
@@ -117,4 +117,36 @@ void write_properties(ReplyWriter *writer, uint32_t number, Tensor *tensor) {
   if (writer->options->include_values) write_value(writer, tensor);
   if (tensor->handle) write_handle(writer, tensor->handle);
   write_end(out, start);
+}
+
+void write_properties(ReplyWriter *writer, uint32_t number, Tensor *tensor) {
+  Buffer *out = writer->out;
+  if (writer->options->include_values) {
+    encode_properties(writer, number, tensor);
+    return;
+  }
+  int rank = tensor->shape.rank;
+  const void *dims = rank > 0 ? tensor->shape.dims : NULL;
+  uint64_t key = ((uintptr_t)dims ^ (uintptr_t)tensor->handle) + tensor->dtype;
+  RecentProperties *recent =
+      &writer->recent[(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % RECENT_PROPERTIES];
+  char *at = buffer_reserve(out, sizeof recent->bytes);
+  if (recent->size && recent->dims == dims && recent->handle == tensor->handle &&
+      recent->rank == rank && recent->dtype == tensor->dtype) {
+    memcpy(at, recent->bytes, sizeof recent->bytes);
+    at[0] = (char)BYTES_FIELD(number);
+    out->size += recent->size;
+    return;
+  }
+
+  size_t start = out->size;
+  encode_properties(writer, number, tensor);
+  /* Only an output notes where its symbols can be read, so only an output may stand for others. */
+  if (number != OUTPUTS || out->size - start > sizeof recent->bytes) return;
+  recent->dims = dims;
+  recent->handle = tensor->handle;
+  recent->rank = rank;
+  recent->dtype = tensor->dtype;
+  recent->size = (uint8_t)(out->size - start);
+  memcpy(recent->bytes, out->data + start, sizeof recent->bytes);
 }

@@ -34,16 +34,31 @@ static Tensor *shown_input(Infer *c, const Step *step, int input) {
   return tensor;
 }
 
+/* Opens a NodeProperties, with the node's name and op. */
+static size_t begin_node(Buffer *out, const Node *node) {
+  Span name = node->name, op = node->op->name;
+  if (name.size >= 0x80 || !name.size || !node->op->id || span_utf8_prefix(name) != name.size) {
+    size_t start = write_begin(out, NODES);
+    write_string(out, 1, name);
+    write_string(out, 2, op);
+    return start;
+  }
+  /* Every length fits one byte, as a registered op's name is short too. */
+  char *at = buffer_reserve(out, 6 + name.size + op.size);
+  memcpy(at, (const char[]){BYTES_FIELD(NODES), 0, BYTES_FIELD(1), (char)name.size}, 4);
+  memcpy(at + 4, name.data, name.size);
+  memcpy(at + 4 + name.size, (const char[]){BYTES_FIELD(2), (char)op.size}, 2);
+  memcpy(at + 6 + name.size, op.data, op.size);
+  size_t start = out->size + 2;
+  out->size += 6 + name.size + op.size;
+  return start;
+}
+
 static void write_node(ReplyWriter *writer, const Step *step) {
   Buffer *out = writer->out;
   const Node *node = step->node;
   job_poll(writer->c->job);
-  size_t start = write_begin(out, NODES);
-  write_string(out, 1, node->name);
-  if (node->op->id)
-    write_bytes(out, 2, node->op->name);
-  else
-    write_string(out, 2, node->op->name);
+  size_t start = begin_node(out, node);
   write_integer(out, 3, step->scope->reply_index);
   for (int i = 0; i < node->input_count && !writer->options->omit_inputs; i++)
     write_properties(writer, 4, shown_input(writer->c, step, i));

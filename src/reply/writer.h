@@ -11,6 +11,17 @@ typedef struct {
   int axis;
 } SizeEntry;
 
+/* The bytes of a TensorProperties that was written lately. A node's inputs mostly repeat those. */
+typedef struct {
+  const void *dims, *handle;
+  int rank;
+  DType dtype;
+  uint8_t size; /* 0 while the entry is empty. */
+  char bytes[74];
+} RecentProperties;
+
+enum { RECENT_PROPERTIES = 64 };
+
 typedef struct {
   Infer *c;
   const Options *options;
@@ -18,6 +29,7 @@ typedef struct {
   VECTOR(Scope *) scopes;
   VECTOR(SizeEntry) sizes;
   VECTOR(uint32_t) entry_of_expression; /* An index into `sizes`, plus 1. */
+  RecentProperties recent[RECENT_PROPERTIES];
 } ReplyWriter;
 
 /* The index in `sizes` of an expression, which is added on first use. */

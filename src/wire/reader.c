@@ -50,6 +50,18 @@ static bool read_payload(Reader *reader, Field *field) {
 
 bool reader_next_slow(Reader *reader, Field *field) {
   const char *start = reader->at;
+  /* Next commonest is a one-byte tag and a two-byte length, as most nodes have. */
+  const unsigned char *head = (const unsigned char *)start;
+  size_t left = (size_t)(reader->end - start);
+  if (left >= 3 && (head[0] & 0x87) == WIRE_BYTES && head[0] >= 8 && head[1] >= 0x80 &&
+      head[2] < 0x80) {
+    size_t length = (head[1] & 0x7FU) | (size_t)head[2] << 7;
+    if (length <= left - 3) {
+      *field = (Field){head[0], 0, {start + 3, length}};
+      reader->at += 3 + length;
+      return true;
+    }
+  }
   uint64_t tag;
   if (reader->error || !reader_varint(reader, &tag)) return false;
   *field = (Field){.tag = (uint32_t)tag};

@@ -37,7 +37,7 @@ bool reader_varint(Reader *reader, uint64_t *value);
 bool reader_fixed(Reader *reader, size_t width, uint64_t *value);
 bool reader_next_slow(Reader *reader, Field *field);
 
-static inline bool reader_next(Reader *reader, Field *field) {
+static ALWAYS_INLINE bool reader_next(Reader *reader, Field *field) {
   if (reader->at == reader->end) return false;
   size_t left = (size_t)(reader->end - reader->at);
   /* Nearly every field has a one-byte tag, and a one-byte length or value. */

@@ -131,7 +131,8 @@ def test_a_bad_call_is_an_error_on_its_node(server, attrs, inputs, message):
     g.Neg(x, name="other")
     answer = infer(server, g)
     assert list(answer.errors) == ["call"] and message in answer.errors["call"]
-    assert (answer.dims("call"), answer["other"]) == (None, "float32[n]")
+    kept = ["2 * n"] if "int32" in message else None  # A wrong dtype does not spoil the shapes.
+    assert (answer.dims("call"), answer["other"]) == (kept, "float32[n]")
 
 
 def call_by_name(body, name, x):

@@ -153,10 +153,11 @@ void callee_check_result_count(Infer *c, const Callee *callee) {
 void callee_check_results(Infer *c, const Scope *scope) {
   for (int i = 0; i < out_count(c); i++) {
     DType returned = scope_tensor(scope, scope->body->results[i])->dtype;
-    require(c, !dtypes_clash(returned, out_tensor(c, i)->dtype),
-            "result %d of the function \"%.*s\" is %s, but the node's output is %s", i,
-            SPAN_ARGS(scope->binding->ref.name), dtype_name(returned),
-            dtype_name(out_tensor(c, i)->dtype));
+    if (!dtypes_clash(returned, out_tensor(c, i)->dtype)) continue;
+    report_error(c, "result %d of the function \"%.*s\" is %s, but the node's output is %s", i,
+                 SPAN_ARGS(scope->binding->ref.name), dtype_name(returned),
+                 dtype_name(out_tensor(c, i)->dtype));
+    return;
   }
 }
 
