@@ -233,3 +233,16 @@ def test_switch_n(server):
     y = g.Merge([add_rows(g, arms[k], k) for k in range(3)])
     answer = infer(server, g)
     assert [size_at(answer, y, 0, n=1, i=i) for i in range(-1, 4)] == [3, 1, 2, 3, 3]
+
+
+def test_output_shapes_that_gradients_rewrote_describe_the_first_branch_alone(server):
+    g = Graph()
+    inputs = [g.input("x", "float32[2, 3]"), g.input("y", "float32[n, 3]")]
+    first = g.function("true_rewritten", x="float32", y="float32")
+    second = g.function("false_rewritten", x="float32", y="float32")
+    branches = {
+        "then_branch": first.returns(first.args[0]),
+        "else_branch": second.returns(second.args[1]),
+    }
+    g.If(by_data(g), inputs, name="if", output_shapes=[[2, 3]], **branches)
+    assert infer(server, g)["if"] == "float32[?, 3]"

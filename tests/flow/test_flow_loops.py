@@ -343,3 +343,12 @@ def test_a_stack_may_wait_for_the_exit_of_the_loop_that_fills_it(server):
     g.Enter(g.StackV2(-1, elem_type="float32", after=[y]), frame_name=form.frame, is_constant=True)
     answer = infer(server, g)
     assert answer[y] == "float32[n + 3, 3]" and not answer.warnings
+
+
+def test_output_shapes_that_gradients_rewrote_do_not_describe_the_initial_value(server):
+    g = Graph()
+    x = g.input("x", "float32[n]")
+    body = g.function("body_rewritten", x="float32")
+    body.returns(body.zeros("float32[2]"))
+    g.While([x], cond=function(g, [x], until_small), body=body, name="loop", output_shapes=[[2]])
+    assert infer(server, g).dims("loop") != [2]

@@ -86,10 +86,16 @@ static void join_branches(Infer *c, const Branching *branching, const Shape *dec
                .reason = c->reason,
                .first_symbol = branching->first_symbol};
   Tensor **sources = SCRATCH(c, Tensor *, count);
+  bool describes_first = is_rewritten_for_gradients(branching->callees);
   for (int output = 0; output < out_count(c); output++) {
     for (int i = 0; i < count; i++) sources[i] = scope_result(live[i]->scope, output);
     join_tensors(&join, out_tensor(c, output), sources);
-    if (declared) apply_declaration(c, output, declared[output], sources, count);
+    if (!declared) continue;
+    Shape trusted = declared[output];
+    for (int i = 0; describes_first && i < count; i++)
+      if (live[i] != branching->branches)
+        trusted = declaration_confirmed_by(c, trusted, sources[i]->shape);
+    apply_declaration(c, output, trusted, sources, count);
   }
   join_facts(&join);
 }
@@ -102,6 +108,7 @@ static void branch(Infer *c, const Callee *callees, Choice choice) {
     callee_check_result_count(c, &callees[i]);
   }
   if (!callees_are_affordable(c, callees, count)) {
+    if (is_rewritten_for_gradients(callees)) return;
     for (int i = 0; declared && i < out_count(c); i++) out_shape(c, i, declared[i]);
     return;
   }

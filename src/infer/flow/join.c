@@ -294,6 +294,23 @@ Shape shape_with_declared(Infer *c, Shape shape, Shape declared) {
   return shape_of_dims(declared.rank, dims);
 }
 
+bool is_rewritten_for_gradients(const Callee *callee) {
+  Span name = callee->binding->ref.name, mark = SPAN("_rewritten");
+  for (size_t at = 0; at + mark.size <= name.size; at++)
+    if (span_equal((Span){name.data + at, mark.size}, mark)) return true;
+  return false;
+}
+
+Shape declaration_confirmed_by(Infer *c, Shape declared, Shape shape) {
+  if (declared.rank == RANK_UNKNOWN || shapes_conflict(c, shape, declared)) return declared;
+  shape = shape_resolve(c, shape);
+  if (shape.rank != declared.rank) return UNKNOWN_SHAPE;
+  Dim *dims = dims_new(c, declared.rank);
+  for (int axis = 0; axis < declared.rank; axis++)
+    if (shape.dims[axis] == declared.dims[axis]) dims[axis] = declared.dims[axis];
+  return shape_of_dims(declared.rank, dims);
+}
+
 void warn_of_false_declaration(Infer *c, int output, Shape declared, Shape found) {
   warn(c, "output_shapes declares %s for output %d, which is passed over, since it can be %s",
        shape_text(c, declared), output, shape_text(c, found));

@@ -2,6 +2,7 @@
 #ifndef SHAPED_INFER_FLOW_JOIN_H
 #define SHAPED_INFER_FLOW_JOIN_H
 
+#include "infer/flow/callee.h"
 #include "infer/inference.h"
 
 /* What a branch came to know of one symbol. */
@@ -57,6 +58,11 @@ Dim value_symbol(Infer *c, const Tensor *tensor, int index, Range range, Reason 
 const Shape *declared_output_shapes(Infer *c);
 /* `shape`, with the rank and the constants that only `declared` has. The two do not conflict. */
 Shape shape_with_declared(Infer *c, Shape shape, Shape declared);
+/* tf.gradients renames the functions of a node that it rewrites, and replaces its `output_shapes`
+ * with those of the first branch or of the loop's body, which say nothing of other paths. */
+bool is_rewritten_for_gradients(const Callee *callee);
+/* What `shape` confirms of `declared`; all of it if they conflict, so that it gets its warning. */
+Shape declaration_confirmed_by(Infer *c, Shape declared, Shape shape);
 void warn_of_false_declaration(Infer *c, int output, Shape declared, Shape found);
 
 #endif

@@ -247,10 +247,19 @@ static void infer_loop(Infer *c, Loop *loop) {
   give_outputs(c, loop, was_unrolled, first_symbol);
 }
 
+static const Shape *confirmed_on_entry(Infer *c, const Shape *declared) {
+  Shape *confirmed = SCRATCH(c, Shape, out_count(c));
+  for (int i = 0; i < out_count(c); i++)
+    confirmed[i] = declaration_confirmed_by(c, declared[i], in_shape(c, i));
+  return confirmed;
+}
+
 void loop_while(Infer *c) {
   Loop loop = {.declared = declared_output_shapes(c)};
   loop.test = callee_of_attr(c, ATTR_cond);
   loop.body = callee_of_attr(c, ATTR_body);
+  if (loop.declared && is_rewritten_for_gradients(&loop.body))
+    loop.declared = confirmed_on_entry(c, loop.declared);
   callee_check_arguments(c, &loop.test, in_count(c), 0, in_count(c));
   require(c, loop.test.body->result_count == 1,
           "the function \"%.*s\" returns %u results, but a condition returns one",

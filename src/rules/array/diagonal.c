@@ -96,6 +96,7 @@ static void matrix_diag(Infer *c) {
   Dim least_columns = dim_add(c, longest, dim_max(c, band.low, 0));
   Dim rows = in_count(c) > 2 ? in_scalar(c, 2) : -1,
       columns = in_count(c) > 2 ? in_scalar(c, 3) : -1;
+  if (in_count(c) > 4) in_dims(c, 4, 0);
   Dim *out = out_dims(c, 0, batch + 2);
   dims_copy(out, diagonals.dims, batch);
   out[batch] = matrix_side(c, rows, least_rows, columns, least_columns);

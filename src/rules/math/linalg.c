@@ -34,7 +34,6 @@ static void triangular_solve(Infer *c) {
 static void banded_solve(Infer *c) {
   Matrices bands = in_matrices(c, 0);
   require_at_least(c, bands.rows, 1, "the number of bands");
-  require_at_most(c, bands.rows, bands.columns, "the number of bands");
   solve_broadcasting(c, bands);
 }
 

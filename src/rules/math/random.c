@@ -47,6 +47,7 @@ static void batch_parameters(Infer *c) {
 static void require_suffix(Infer *c) {
   Shape result = out_tensor(c, 0)->shape;
   if (result.rank == RANK_UNKNOWN) return;
+  if (!dim_known_at_least(c, shape_element_count(c, result), 1)) return; /* It may do nothing. */
   Shape parameter = in_shape_of_rank(c, in_count(c) - 1, 0, result.rank);
   if (parameter.rank != RANK_UNKNOWN)
     shape_unify(c, shape_slice(result, result.rank - parameter.rank, result.rank), parameter);

@@ -53,7 +53,7 @@ static const Rule rules[] = {
     {OP_SdcaOptimizerV2, .pattern = SDCA},
     {OP_SdcaFprint, .pattern = "[n] -> [n, 2]"},
     {OP_SdcaShrinkL1, .shape = update_references},
-    {OP_IsotonicRegression, .pattern = "[..., ?] -> #0, #0"},
+    {OP_IsotonicRegression, .pattern = "_ -> #0, #0"},
 
     {OP_KmeansPlusPlusInitialization, .pattern = "[n, d], []* where $1 >= 1, $1 <= n -> [$1, d]",
      .reason = REASON_RANDOM},

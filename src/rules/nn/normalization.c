@@ -17,8 +17,7 @@ static void bias_gradient(Infer *c) { out_vector(c, 0, input_channels(c, 0)); }
 
 /* Demands an image of two or three spatial axes, and `count` vectors along its channels. */
 static Dim normalized_channels(Infer *c, int image, int count) {
-  if (in_shape_of_rank(c, image, 4, 5).rank == RANK_UNKNOWN)
-    in_dims(c, image, attr_string(c, ATTR_data_format).size == strlen("NDHWC") ? 5 : 4);
+  in_shape_of_rank(c, image, 4, 5); /* Whichever data_format says. */
   Dim channels = input_channels(c, image);
   for (int input = image + 1; input <= image + count; input++)
     channels = dim_unify_as(c, channels, in_dims(c, input, 1)[0], "numbers of channels");
@@ -41,7 +40,8 @@ static void batch_norm(Infer *c) {
 static void batch_norm_gradient(Infer *c) {
   shape_unify(c, in_shape(c, 0), in_shape(c, 1));
   Dim channels = normalized_channels(c, 1, 3);
-  out_like(c, 0, 1);
+  /* Given an empty volume, the kernel returns before it has restored the fifth axis. */
+  if (in_rank(c, 1) != 5 || in_element_count(c, 1) != 0) out_like(c, 0, 1);
   for (int output = 1; output < 5; output++) out_vector(c, output, output < 3 ? channels : 0);
   for (int side_input = 5; side_input < out_count(c); side_input++) out_like(c, side_input, 1);
 }

@@ -92,11 +92,8 @@ static void average_pool_gradient(Infer *c) {
   int rank = c->rule->variant + 2;
   dim_unify_as(c, in_dims(c, 0, 1)[0], rank, "the length of orig_input_shape and the rank");
   const Dim *image = shape_dims(c, in_as_shape(c, 0), rank);
-  /* The kernels spread whatever height and width the gradient has. */
-  const Dim *result = pooled(c, c->rule->variant, image).dims, *gradient = in_dims(c, 1, rank);
-  int channel = layout_read(c, c->rule->variant).channel;
-  dim_unify_as(c, gradient[0], result[0], "batch sizes");
-  dim_unify_as(c, gradient[channel], result[channel], "numbers of channels");
+  pooled(c, c->rule->variant, image);
+  in_dims(c, 1, rank); /* The kernels spread whatever sizes the gradient has. */
   out_shape(c, 0, shape_of_dims(rank, image));
 }
 
@@ -156,9 +153,7 @@ static const Rule rules[] = {
     {OP_MaxPoolWithArgmax, .shape = pool_with_argmax},
     {OP_FractionalAvgPool, .shape = fractional_pool},
     {OP_FractionalMaxPool, .shape = fractional_pool},
-    {OP_FractionalAvgPoolGrad,
-     .pattern =
-         "[4], [?, h, w, ?], [rows], [columns] where rows >= h + 1, columns >= w + 1 -> [$0...]"},
+    {OP_FractionalAvgPoolGrad, .pattern = "[4], [?, ?, ?, ?], _, _ -> [$0...]"},
     {OP_FractionalMaxPoolGrad, .pattern = "[b, ?, ?, c], [b, h, w, c], #1, _, _ -> #0"},
     {OP_ExtractImagePatches, .shape = patches, .variant = 2},
     {OP_ExtractVolumePatches, .shape = patches, .variant = 3},

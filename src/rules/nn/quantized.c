@@ -30,7 +30,10 @@ static void convert(Infer *c) {
     scalar_ranges(c);
   } else {
     Dim channels = require_channel_ranges(c, 0, 1, axis);
-    for (int output = 1; output < out_count(c); output++) out_vector(c, output, channels);
+    /* The range of a single channel comes back as scalars. */
+    if (channels == 1) scalar_ranges(c);
+    if (dim_known_different(c, channels, 1))
+      for (int output = 1; output < out_count(c); output++) out_vector(c, output, channels);
   }
   out_like(c, 0, 0);
 }
@@ -73,9 +76,15 @@ WITH_RANGE(quantized_broadcast, broadcast_inputs)
 WITH_RANGE(quantized_matmul, matmul)
 WITH_RANGE(quantized_pool, pool_2d)
 WITH_RANGE(quantized_pool_3d, pool_3d)
-WITH_RANGE(quantized_reshape, reshape)
 WITH_RANGE(quantized_resize, resize_image)
 #undef WITH_RANGE
+
+static void quantized_reshape(Infer *c) {
+  reshape(c);
+  in_elements(c, 2, 1);
+  in_elements(c, 3, 1);
+  scalar_ranges(c);
+}
 
 static void quantized_concat(Infer *c) {
   int count = (in_count(c) - 1) / 3;
@@ -177,7 +186,7 @@ static const Rule rules[] = {
     {OP_QuantizeDownAndShrinkRange, .pattern = SAME_WITH_RANGE},
     {OP_Requantize, .pattern = SAME_WITH_RANGE},
     {OP_RequantizePerChannel, .pattern = "_, [?], [?], [], [] -> #0, [], []"},
-    {OP_RequantizationRange, .pattern = "_, [], [] -> [], []"},
+    {OP_RequantizationRange, .pattern = "_, _, _ -> [], []"},
     {OP_RequantizationRangePerChannel, .pattern = "_, [?], [?] -> [], []"},
 
     {OP_QuantizedRelu, .pattern = SAME_WITH_RANGE},
@@ -196,7 +205,7 @@ static const Rule rules[] = {
     {OP_QuantizedAvgPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
     {OP_QuantizedMaxPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
     {OP__QuantizedMaxPool3D, .shape = quantized_pool_3d},
-    {OP_QuantizedMatMul, .pattern = "_, _, []* ->", .shape = quantized_matmul},
+    {OP_QuantizedMatMul, .shape = quantized_matmul},
     BIASED_MATMUL(MatMulWithBias),
     BIASED_MATMUL(MatMulWithBiasAndDequantize),
     BIASED_MATMUL(MatMulWithBiasAndRelu),

@@ -49,6 +49,7 @@ static void out_counts(Infer *c, Dim values, Dim rank, Dim rows) {
 
 static void count_dense(Infer *c) {
   Shape values = in_shape_of_rank(c, 0, 1, 2);
+  if (dim_known_at_least(c, in_element_count(c, 1), 1)) shape_unify(c, values, in_shape(c, 1));
   out_counts(c, in_element_count(c, 0), shape_rank(c, values), shape_axis(c, values, 0));
 }
 

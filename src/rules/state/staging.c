@@ -43,7 +43,7 @@ static void make_barrier(Infer *c) {
 
 static void barrier_insert(Infer *c) {
   const Resource *barrier = handle_resource(in_handle(c, 0), CELL_BARRIER);
-  dim_unify_as(c, in_dim(c, 1, 0), in_dim(c, 2, 0), "the numbers of keys and of values");
+  require_at_least(c, in_dim(c, 2, 0), in_dim(c, 1, 0), "the number of values");
   if (barrier)
     put_component(c, barrier, attr_int(c, ATTR_component_index),
                   content_row(c, in_rows(c, 2), DIM_UNKNOWN));

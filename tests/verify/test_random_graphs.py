@@ -1,0 +1,127 @@
+"""No run of a random graph contradicts what shaped says of it. Run it with the peer's Python:
+
+    [SEEDS=40] [FIRST_SEED=0] python tests/verify/test_random_graphs.py
+
+It checks the ranks, bounds, expressions and errors of the nodes outside function bodies.
+"""
+
+import collections
+import json
+import os
+import pathlib
+import subprocess
+import unittest
+
+os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0", CUDA_VISIBLE_DEVICES="")
+
+import tensorflow as tf
+from random_graphs import random_graph
+
+v1 = tf.compat.v1
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BINARY = pathlib.Path(os.environ.get("SHAPED_BUILD", ROOT / "build")).resolve() / "shaped"
+FUNCTIONS = {"min": min, "max": max, "broadcast": lambda a, b: b if a == 1 else a}
+# A function that is not inlined reports bare node names; this tells the graph's own apart.
+PREFIX = "root_/"
+
+
+def observe(graph_def, feeds):
+    """Runs `result` unoptimized, and gives the shapes that each tensor took."""
+    config = v1.ConfigProto()
+    config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    options, trace = v1.RunOptions(trace_level=v1.RunOptions.FULL_TRACE), v1.RunMetadata()
+    with tf.Graph().as_default(), v1.Session(config=config) as session:
+        tf.import_graph_def(graph_def, name=PREFIX)
+        fed = {PREFIX + name: value for name, value in feeds.items()}
+        result = session.run(PREFIX + "result:0", fed, options, trace)
+    shapes = collections.defaultdict(set)
+    for name, value in {**feeds, "result:0": result}.items():
+        shapes[name].add(value.shape)
+    for node in (node for device in trace.step_stats.dev_stats for node in device.node_stats):
+        for output in node.output if node.node_name.startswith(PREFIX) else ():
+            tensor = output.tensor_description
+            if tensor.dtype != tf.resource.as_datatype_enum:
+                name = f"{node.node_name.removeprefix(PREFIX)}:{output.slot}"
+                shapes[name].add(tuple(dim.size for dim in tensor.shape.dim))
+    return shapes
+
+
+def infer(graph_def):
+    flags = ["--json", "--omit-bodies", "--allow-empty-feeds", "--fetch", "result"]
+    command = [BINARY, "infer", "-", *flags]
+    done = subprocess.run(command, input=graph_def.SerializeToString(), capture_output=True)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def symbol_values(reply, feeds):
+    """The values of the symbols that come from the feeds."""
+    values = {}
+    for size in reply.get("sizes", ()):
+        origin = size.get("origin", {})
+        if origin.get("tensor") in feeds and not origin.get("scope"):
+            fed, index = feeds[origin["tensor"]], origin.get("index", 0)
+            row = fed.flatten().tolist() if origin.get("of_value") else fed.shape
+            if 0 <= index < len(row):
+                values[size["expression"]] = row[index]
+    return values
+
+
+def allows(reply, values, claim, real):
+    if claim >= -1:
+        return claim in (-1, real)
+    size = reply["sizes"][-2 - claim]
+    if real < int(size.get("min", 0)) or 0 <= int(size.get("max", 0)) < real:
+        return False
+    try:
+        return eval(size["expression"], {"__builtins__": {}, **FUNCTIONS}, values) == real
+    except NameError:
+        return True
+
+
+def contradictions(reply, feeds, observed):
+    values = symbol_values(reply, feeds)
+    for node in reply["nodes"]:
+        for port, output in enumerate(node.get("outputs", ())):
+            shape, name = output["shape"], f"{node['name']}:{port}"
+            dims = [int(dim.get("size", 0)) for dim in shape.get("dim", ())]
+            for real in () if shape.get("unknown_rank") else observed.get(name, ()):
+                if len(real) != len(dims) or not all(
+                    allows(reply, values, *pair) for pair in zip(dims, real)
+                ):
+                    yield f"{name} is said to be {dims}, but ran as {real}"
+    for item in reply.get("diagnostics", ()):
+        is_own_error = item["severity"] == "ERROR" and not item.get("scope")
+        if is_own_error and f"{item['node']}:0" in observed:
+            yield f"it ran despite {item['message']}"
+
+
+def runs_of(seed):
+    """Yields (graph, feeds, shapes) for each run that TensorFlow accepts."""
+    try:
+        graph_def, feed_sets = random_graph(seed)
+    except (ValueError, TypeError, LookupError, AssertionError, NotImplementedError):
+        return
+    for feeds in feed_sets:
+        try:
+            yield graph_def, feeds, observe(graph_def, feeds)
+        except (ValueError, tf.errors.OpError):
+            continue
+
+
+class RandomGraphs(unittest.TestCase):
+    def test_no_run_contradicts_the_answer(self):
+        first, count = int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("SEEDS", 40))
+        self.addCleanup(v1.enable_control_flow_v2)
+        runs = 0
+        for seed in range(first, first + count):
+            for graph_def, feeds, observed in runs_of(seed):
+                runs += 1
+                with self.subTest(seed=seed):
+                    self.assertEqual([], list(contradictions(infer(graph_def), feeds, observed)))
+        self.assertGreaterEqual(runs, count, "too few of the graphs ran")
+
+
+if __name__ == "__main__":
+    unittest.main()
