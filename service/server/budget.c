@@ -20,7 +20,7 @@ bool budget_divide(Budget *budget, const Config *config, Problem *problem) {
   size_t half = (config->memory - RESERVE - config->cache) / 2;
   budget->messages = half;
   budget->ceiling = config->memory - RESERVE / 2;
-  if (!choose(&budget->request, config->max_request, 2 * GIB - 1, half / 2, "--max-request",
+  if (!choose(&budget->request, config->max_request, 2 * GIB - 1, half / 2, "--max-request-bytes",
               problem) ||
       !choose(&budget->large_call, config->limits.memory_bytes, DEFAULT_LIMITS.memory_bytes,
               half / 4 * 3, "--max-call-memory", problem))

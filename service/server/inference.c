@@ -80,7 +80,7 @@ static bool charge_request(Ticket *ticket, size_t size) {
   set_charge(ticket, 0);
   if (size > server->budget.request) {
     rpc_refuse(rpc, GRPC_STATUS_RESOURCE_EXHAUSTED,
-               "the request has %zu bytes, and the limit is %zu (--max-request)", size,
+               "the request has %zu bytes, and the limit is %zu (--max-request-bytes)", size,
                server->budget.request);
   } else if (!make_room_for_bytes(server, message_footprint(size))) {
     rpc_refuse_for_now(

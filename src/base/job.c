@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-Status job_try(Job *job, void (*work)(Job *job, void *context), void *context) {
+CATCHES_JUMPS Status job_try(Job *job, void (*work)(Job *job, void *context), void *context) {
   jmp_buf here;
   jmp_buf *outer = job->exit;
   job->exit = &here;

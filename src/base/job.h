@@ -33,6 +33,14 @@ typedef struct {
   char message[JOB_MESSAGE_SIZE];
 } Job;
 
+/* Marks a function that calls setjmp. Across functions, GCC disregards what is stored on the way to
+ * a call that never returns, although after a longjmp the caller sees those stores. */
+#ifdef __clang__
+#define CATCHES_JUMPS __attribute__((noinline))
+#else
+#define CATCHES_JUMPS __attribute__((noipa))
+#endif
+
 /* Runs `work`, and returns the status that it failed with, or STATUS_OK. Calls may nest. */
 Status job_try(Job *job, void (*work)(Job *job, void *context), void *context);
 

@@ -158,7 +158,7 @@ static void call_kernel(Infer *c, bool may_use_facts) {
   kernel_of(c, c->step)->run(c);
 }
 
-static bool try_kernel(Infer *c, bool may_use_facts) {
+CATCHES_JUMPS static bool try_kernel(Infer *c, bool may_use_facts) {
   jmp_buf violation;
   c->violation = &violation;
   if (setjmp(violation)) return false;

@@ -223,7 +223,7 @@ static void parse_pattern(Parser *p) {
   if (p->at != pattern->text.size) fail_at(p, p->at, "expected ',' or the end");
 }
 
-bool pattern_parse(Pattern *pattern, Span text) {
+CATCHES_JUMPS bool pattern_parse(Pattern *pattern, Span text) {
   pattern->text = text;
   pattern->inputs.count = pattern->outputs.count = 0;
   pattern->inputs.last_repeats = pattern->outputs.last_repeats = false;

@@ -236,7 +236,8 @@ static void infer_outputs(Infer *c, void (*shape)(Infer *c, void *context), void
 }
 
 /* False after a violation. On its own, since nothing in a function that calls setjmp is fast. */
-static bool try_outputs(Infer *c, void (*shape)(Infer *c, void *context), void *context) {
+CATCHES_JUMPS static bool try_outputs(Infer *c, void (*shape)(Infer *c, void *context),
+                                      void *context) {
   jmp_buf violation;
   c->violation = &violation;
   if (setjmp(violation)) return false;

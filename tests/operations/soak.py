@@ -19,7 +19,7 @@ from support import serving, wire
 from support.serving import INFER, MIB, REGISTER, SLOW
 
 BUDGET, MAX_REQUEST = 1024 * MIB, 4 * MIB
-FLAGS = ["--memory", BUDGET, "--max-request", MAX_REQUEST, "--cache", "1MiB", "--queue", 200]
+FLAGS = ["--memory", BUDGET, "--max-request-bytes", MAX_REQUEST, "--cache", "1MiB", "--queue", 200]
 # Nodes, bytes of weights, and how often it is sent. Together they overflow the cache.
 GRAPHS = [(10, 0, 30), (200, 0, 40), (1000, 400000, 20), (3000, 300000, 8), (20000, 0, 1)]
 

@@ -27,7 +27,7 @@ from support.serving import (
 
 @pytest.fixture(scope="module")
 def server():
-    with ObservedServer("--max-request", "48MiB") as running:
+    with ObservedServer("--max-request-bytes", "48MiB") as running:
         yield running
 
 
@@ -79,7 +79,7 @@ def test_a_compressed_request(server, compression):
 
 
 def test_inflating_stops_at_the_limit():
-    with ObservedServer("--max-request", "1MiB") as server:
+    with ObservedServer("--max-request-bytes", "1MiB") as server:
         at_limit = wire.field(1, bytes(MIB - 4))
         assert server.call(REGISTER, at_limit, compression=grpc.Compression.Gzip)
         error = server.refusal(REGISTER, at_limit + b"\0", compression=grpc.Compression.Gzip)
@@ -144,7 +144,7 @@ def test_a_graph_may_be_dropped_while_calls_read_it():
 
 
 def test_engine_limits_are_settings():
-    with ObservedServer("--max-nodes", 10, "--max-graph", "2kB") as server:
+    with ObservedServer("--max-nodes", 10, "--max-graph-bytes", "2kB") as server:
         assert server.call(INFER, request_for(chain(9)))
         for path, request in [
             (INFER, request_for(chain(10))),

@@ -75,7 +75,7 @@ def test_a_declared_size_is_judged_before_the_upload():
         limit = server.settings["max_request"]
         too_large = HeldCall(server.channel, INFER, SMALL, declared(limit + 1)).future
         assert too_large.code() == StatusCode.RESOURCE_EXHAUSTED and not may_retry(too_large)
-        assert "--max-request" in too_large.details()
+        assert "--max-request-bytes" in too_large.details()
 
         first = HeldCall(server.channel, INFER, SMALL, declared(limit))
         server.wait_for_metric("shaped_admitted_calls", 1)
@@ -90,11 +90,12 @@ def test_a_declared_size_is_judged_before_the_upload():
 
 @pytest.mark.parametrize("metadata", [[], declared(10)])
 def test_the_real_size_counts_whatever_was_declared(metadata):
-    with ObservedServer("--max-request", 1000) as server:
+    with ObservedServer("--max-request-bytes", 1000) as server:
         assert server.call(REGISTER, wire.field(1, bytes(997)), metadata=metadata)
         error = server.refusal(REGISTER, wire.field(1, bytes(998)), metadata=metadata)
         assert (
-            error.details() == "the request has 1001 bytes, and the limit is 1000 (--max-request)"
+            error.details()
+            == "the request has 1001 bytes, and the limit is 1000 (--max-request-bytes)"
         )
 
 

@@ -18,7 +18,7 @@ def complaint(*flags, **options):
 
 def test_a_flag_overrides_a_variable_which_overrides_the_file(tmp_path):
     path = tmp_path / "config.json"
-    path.write_text(json.dumps({"workers": 3, "memory": "1GiB", "max-request": 1000}))
+    path.write_text(json.dumps({"workers": 3, "memory": "1GiB", "max-request-bytes": 1000}))
     variables = {"SHAPED_CONFIG": str(path), "SHAPED_WORKERS": "4", "SHAPED_MEMORY": "1.5GiB"}
     with ObservedServer("--workers=5", env={**os.environ, **variables}) as server:
         chosen = [server.settings[name] for name in ("workers", "memory", "max_request")]
@@ -40,7 +40,10 @@ def test_a_flag_overrides_a_variable_which_overrides_the_file(tmp_path):
         (["--log-level", "loud"], "is not debug, info, warning or error"),
         (["--allow-plaintext=yes"], "is neither true nor false"),
         (["--memory", "1GiB", "--cache", "1GiB"], "--cache: --memory leaves room for"),
-        (["--memory", "1GiB", "--max-request", "1GiB"], "--max-request: --memory leaves room"),
+        (
+            ["--memory", "1GiB", "--max-request-bytes", "1GiB"],
+            "--max-request-bytes: --memory leaves room",
+        ),
         (["--memory", "1GiB", "--max-call-memory", "1GiB"], "--max-call-memory: --memory leaves"),
         (["--tls-cert", "a"], "--tls-cert and --tls-key go together"),
         (["--tls-client-ca", "a"], "--tls-client-ca needs"),
