@@ -65,9 +65,9 @@ static const Rule rules[] = {
      .shape = suppress_by_class},
     {OP_GenerateBoundingBoxProposals,
      .pattern = "[b, ?, ?, ?], [b, ?, ?, ?], _* -> [b, @post_nms_topn, 4], [b, @post_nms_topn]"},
-    SAMPLE(SampleDistortedBoundingBox, "[3], _"),
-    SAMPLE(SampleDistortedBoundingBoxV2, "[3], _, []"),
-    SAMPLE(StatelessSampleDistortedBoundingBox, "[3], _, [], [2]"),
+    SAMPLE(SampleDistortedBoundingBox, "[3], [?, ?, 4]"),
+    SAMPLE(SampleDistortedBoundingBoxV2, "[3], [?, ?, 4], []"),
+    SAMPLE(StatelessSampleDistortedBoundingBox, "[3], [?, ?, 4], [], [2]"),
     {OP_DrawBoundingBoxes, .pattern = "[b, ?, ?, c], [b, ?, 4] where c <= 4 -> #0"},
     {OP_DrawBoundingBoxesV2, .pattern = "[b, ?, ?, c], [b, ?, 4], [?, ?] where c <= 4 -> #0"},
 };

@@ -79,6 +79,11 @@ WITH_RANGE(quantized_pool_3d, pool_3d)
 WITH_RANGE(quantized_resize, resize_image)
 #undef WITH_RANGE
 
+static void unbiased_matmul(Infer *c) {
+  for (int range = 2; range < in_count(c); range++) in_elements(c, range, 1);
+  quantized_matmul(c);
+}
+
 static void quantized_reshape(Infer *c) {
   reshape(c);
   in_elements(c, 2, 1);
@@ -205,7 +210,7 @@ static const Rule rules[] = {
     {OP_QuantizedAvgPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
     {OP_QuantizedMaxPool, .pattern = "_, [], [] ->", .shape = quantized_pool},
     {OP__QuantizedMaxPool3D, .shape = quantized_pool_3d},
-    {OP_QuantizedMatMul, .shape = quantized_matmul},
+    {OP_QuantizedMatMul, .shape = unbiased_matmul},
     BIASED_MATMUL(MatMulWithBias),
     BIASED_MATMUL(MatMulWithBiasAndDequantize),
     BIASED_MATMUL(MatMulWithBiasAndRelu),
