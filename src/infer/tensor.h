@@ -20,7 +20,7 @@ static inline void dims_copy(Dim *to, const Dim *from, int count) {
   for (int i = 0; i < count; i++) to[i] = from[i];
 }
 
-static inline Dim dim_resolve(Infer *c, Dim d) {
+static ALWAYS_INLINE Dim dim_resolve(Infer *c, Dim d) {
   return dim_is_constant(d) || d == DIM_UNKNOWN ? d : facts_resolve(c->algebra, d);
 }
 /* `dims` itself if the facts change none of them, else a copy. */
