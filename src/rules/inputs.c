@@ -38,7 +38,14 @@ static void placeholder_with_default(Infer *c) {
     return;
   }
   bool may_be_empty = !dim_known_at_least(c, in_element_count(c, 0), 1);
-  tensor_make_input(c, output, attr_shape(c, ATTR_shape), may_be_empty ? 0 : least_fed_size(c));
+  Shape declared = attr_shape(c, ATTR_shape);
+  /* The kernel passes its default on unchecked. */
+  if (!feed_of(c, output) && shapes_conflict(c, declared, in_shape(c, 0))) {
+    warn(c, "its default is %s, but it declares %s", shape_text(c, in_shape(c, 0)),
+         shape_text(c, declared));
+    declared = UNKNOWN_SHAPE;
+  }
+  tensor_make_input(c, output, declared, may_be_empty ? 0 : least_fed_size(c));
 }
 
 static const Rule rules[] = {

@@ -74,6 +74,13 @@ def test_a_default_does_not_narrow_its_placeholder(server):
     assert infer(server, g, dynamic=True)["x"] == "float32[2, 3]"
 
 
+def test_a_default_that_breaks_the_declared_shape_voids_it(server):
+    g = Graph()
+    g.PlaceholderWithDefault(g.zeros("float32[2, 3]"), shape=[None, 4], name="x")
+    answer = infer(server, g)
+    assert answer.dims("x") is None and "its default is [2, 3]" in answer.warnings["x"]
+
+
 def test_an_old_graph_writes_an_unknown_rank_as_a_scalar(server):
     for producer, expected in (21, None), (22, []):
         g = Graph(producer)
