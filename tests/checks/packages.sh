@@ -7,7 +7,7 @@ build_packages=(build-essential cmake ninja-build pkg-config python3 libgrpc-dev
 test_packages=(python3-grpcio python3-protobuf python3-pytest python3-pytest-xdist python3-numpy
   python3-pip python3-wheel python3-setuptools python3-selenium chromium chromium-driver graphviz
   git openssl jq time)
-lint_packages=(clang-format clang-tidy shellcheck mypy)
+lint_packages=(clang-format clang-tidy shellcheck mypy python3-typeshed)
 operations_packages=(haproxy systemd dpkg-dev file python3-yaml)
 fuzz_packages=(clang libclang-rt-dev)
 
