@@ -83,7 +83,7 @@ static void match_symbols(Comparison *both) {
                 (uint32_t)i);
   }
   for (uint32_t index = 0, count = expr_count(algebra); index < count; index++) {
-    const Symbol *symbol = expr_symbol(algebra, DIM_UNKNOWN + 1 + index);
+    const Symbol *symbol = expr_symbol(algebra, expr_of_index(index));
     uint32_t input =
         symbol ? int_map_get(both->job, &old_input_of, (uintptr_t)symbol->origin) : MAP_MISSING;
     if (input == MAP_MISSING) continue;

@@ -11,7 +11,7 @@ static bool is_size_of_input(const Infer *c, const Symbol *symbol) {
 static void find_variables(Space *space) {
   Infer *c = space->c;
   for (uint32_t index = 0, count = expr_count(c->algebra); index < count; index++) {
-    Dim d = DIM_UNKNOWN + 1 + index;
+    Dim d = expr_of_index(index);
     const Symbol *symbol = expr_symbol(c->algebra, d);
     if (!symbol || !is_size_of_input(c, symbol)) continue;
     const Tensor *origin = symbol->origin;

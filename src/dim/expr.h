@@ -31,6 +31,7 @@ Symbol *expr_symbol(Algebra *algebra, Dim d);
 
 /* Expressions, symbols included, are numbered densely from 0 in order of creation. */
 static inline uint32_t expr_index(Dim d) { return (uint32_t)(d - DIM_UNKNOWN - 1); }
+static inline Dim expr_of_index(size_t index) { return DIM_UNKNOWN + 1 + (int64_t)index; }
 uint32_t expr_count(const Algebra *algebra);
 
 Dim expr_add(Algebra *algebra, Dim a, Dim b);

@@ -11,12 +11,10 @@ Algebra *algebra_new(Job *job) {
 
 uint32_t expr_count(const Algebra *algebra) { return (uint32_t)algebra->exprs.count; }
 
-static Dim dim_at(size_t index) { return DIM_UNKNOWN + 1 + (int64_t)index; }
-
 static Dim append(Algebra *algebra, Expr *e) {
   if (algebra->exprs.count >= INT32_MAX) job_out_of_memory(algebra->job);
   PUSH(algebra->job, algebra->exprs, e);
-  return dim_at(algebra->exprs.count - 1);
+  return expr_of_index(algebra->exprs.count - 1);
 }
 
 Dim expr_new_symbol(Algebra *algebra, Range range, Reason reason) {
@@ -86,7 +84,7 @@ static Dim find(const Algebra *algebra, uint32_t hash, ExprKind kind, const Term
     const Expr *e = algebra->exprs.items[algebra->slots[at] - 1];
     if (e->hash == hash && e->kind == kind && e->count == count && e->constant == constant &&
         memcmp(e->terms, terms, (size_t)count * sizeof *terms) == 0)
-      return dim_at(algebra->slots[at] - 1);
+      return expr_of_index(algebra->slots[at] - 1);
   }
   return DIM_UNKNOWN;
 }

@@ -86,7 +86,7 @@ static Dim lasting_symbol(Infer *c, const Tensor *tensor, int index) {
     return element_symbol(c, tensor, index);
   uint64_t key = (uint64_t)(uintptr_t)tensor / ARENA_ALIGNMENT << INDEX_BITS | (uint64_t)index;
   uint32_t known = int_map_get(c->job, &c->element_symbols, key);
-  if (known != MAP_MISSING) return facts_resolve(c->algebra, DIM_UNKNOWN + 1 + known);
+  if (known != MAP_MISSING) return facts_resolve(c->algebra, expr_of_index(known));
   Dim d = element_symbol(c, tensor, index);
   int_map_set(c->job, &c->element_symbols, key, expr_index(d));
   return d;
