@@ -4,7 +4,7 @@
 #include "analyze/rows.h"
 #include "infer/feeds.h"
 
-enum { MAX_ROUNDS = 64 };
+enum { MAX_ROUNDS = 64, MAX_HOPS = 100000 };
 
 typedef struct {
   Infer *c;
@@ -82,7 +82,7 @@ static Rows rows_of_result(Tracker *tracker, const Step *step, uint32_t port) {
   return rows;
 }
 
-static bool writes_state(const Step *step) {
+static bool takes_state(const Step *step) {
   for (int i = 0; i < step->node->input_count; i++) {
     const Tensor *input = step->inputs[i];
     bool takes_reference = i < step->node->op->input_count && step->node->op->inputs[i].is_ref;
@@ -111,7 +111,7 @@ static void track_step(void *context, Step *step, bool is_certain) {
     takes_rows |= rows.kind != ROWS_NONE;
     PUSH(tracker->c->job, tracker->inputs, step->inputs[i] ? rows : (Rows){ROWS_NONE});
   }
-  if (takes_rows && !is_followed(step) && writes_state(step) && !only_reads_state(node->op->name))
+  if (takes_rows && !is_followed(step) && takes_state(step) && !only_reads_state(node->op->name))
     tracker->stores_rows = step;
 
   tracker->c->step = step;
@@ -152,7 +152,7 @@ static Batchability refusal(const Space *space, Verdict verdict, const Step *ste
 /* Where the first size of a tensor stopped being the batch size. */
 static const Step *where_batch_was_lost(const Tracker *tracker, const Tensor *tensor, Rows rows) {
   if (rows.culprit) return rows.culprit;
-  for (int hops = 0; hops < 100000; hops++) {
+  for (int hops = 0; hops < MAX_HOPS; hops++) {
     const Step *step = tensor->step;
     const Tensor *earlier = tensor->source;
     for (int i = 0; !earlier && i < step->node->input_count; i++)
@@ -210,9 +210,9 @@ static Batchability judge(const Space *space, Dim batch) {
   Tracker tracker = {c, batch};
   if (!track_rows(&tracker, space))
     return refusal(space, VERDICT_CANNOT_TELL, NULL, "the rows do not settle in its loops");
-  Batchability answer = {VERDICT_YES, .space = space};
   if (!space->outputs.count)
     return refusal(space, VERDICT_CANNOT_TELL, NULL, "the graph has no outputs");
+  Batchability answer = {VERDICT_YES, .space = space};
   for (size_t i = 0; i < space->outputs.count; i++) {
     Batchability output = judge_output(&tracker, space, space->outputs.items[i]);
     if (output.verdict == VERDICT_NO) return output;
@@ -227,8 +227,7 @@ static Batchability judge(const Space *space, Dim batch) {
 /* The request, with one name for every input's first size. */
 static Request with_one_batch_size(const Space *space) {
   Infer *c = space->c;
-  Request request = *c->request;
-  request.feeds = (__typeof__(request.feeds)){0};
+  Request request = space_request_without_inputs(space);
   Span batch_name = SPAN("batch");
   for (size_t i = 0; i < space->inputs.count; i++) {
     const Tensor *input = endpoint_tensor(space, space->inputs.items[i]);
@@ -277,7 +276,7 @@ Batchability batchability(Job *job, const Program *program, const Request *reque
   Request *batched = NEW(job, Request, 1);
   *batched = with_one_batch_size(answer.space);
   Infer *c = infer(job, program, batched, false);
-  Span name = batched->feeds.items[0].dim_names[0];
+  Span name = batched->feeds.items[batched->feeds.count - 1].dim_names[0];
   uint32_t index = name_map_get(job, &c->named_sizes, name);
   if (index == MAP_MISSING)
     return refusal(answer.space, VERDICT_CANNOT_TELL, NULL, "the inputs' shapes are not trusted");

@@ -2,6 +2,7 @@
  * is proved, or refuted at a point that inference then confirms on both graphs. */
 #include "analyze/diff.h"
 
+#include "analyze/scratch.h"
 #include "analyze/search.h"
 #include "analyze/stride.h"
 
@@ -35,6 +36,17 @@ static const char *compare_endpoints(Comparison *both, const Endpoints *before,
                         dtype_name(was), dtype_name(is));
   }
   return NULL;
+}
+
+/* An input that has gained a default, or that is no longer read, can still be fed. */
+static void add_optional_inputs(Comparison *both) {
+  Endpoints all = interface_inputs(both->after->c);
+  for (size_t i = 0; i < all.count; i++) {
+    job_poll(both->job);
+    Span name = all.items[i].name;
+    if (find_endpoint(&both->before->inputs, name) && !find_endpoint(&both->after->inputs, name))
+      PUSH(both->job, both->after->inputs, all.items[i]);
+  }
 }
 
 static const char *compare_interfaces(Comparison *both) {
@@ -110,7 +122,7 @@ static const char *oblige_same_shapes(Comparison *both, const Endpoints *before,
     Shape was = endpoint_tensor(both->before, before->items[i])->shape, is = tensor->shape;
     if (is.rank == RANK_UNKNOWN && are_inputs) continue;
     if (was.rank == RANK_UNKNOWN || is.rank == RANK_UNKNOWN)
-      doubt(both, "the rank is unknown of", name);
+      doubt(both, "nothing gives the rank of", name);
     else if (was.rank != is.rank)
       return job_format(both->job, "\"%.*s\" had rank %d, and now has rank %d", SPAN_ARGS(name),
                         was.rank, is.rank);
@@ -171,8 +183,9 @@ static const char *declared_conflict(const Trial *trial) {
 static void run_trial(Job *scratch, void *context) {
   Trial *trial = context;
   const Space *before = trial->both->before, *after = trial->both->after;
-  Request old_request = space_request_at(before, trial->point), new_request = *after->c->request;
-  new_request.feeds = old_request.feeds;
+  Request old_request = space_request_at(before, trial->point);
+  Request new_request = space_request_without_inputs(after);
+  space_feed_inputs(before, trial->point, &new_request);
   Infer *was = infer(scratch, before->c->program, &old_request, false);
   Infer *is = infer(scratch, after->c->program, &new_request, false);
   const char *error = first_certain_error(is);
@@ -217,6 +230,7 @@ static void refute(Comparison *both, Difference *answer) {
 
 static const char *gather_obligations(Comparison *both) {
   const Space *before = both->before, *after = both->after;
+  add_optional_inputs(both);
   const char *fault = compare_interfaces(both);
   if (fault) return fault;
   if (after->error) return job_format(both->job, "the new graph fails: %s", after->error);
@@ -253,6 +267,8 @@ Difference diff_versions(Job *job, Version old_version, Version new_version) {
   Difference answer = {VERDICT_YES, NULL, both.before};
   if (are_identical(both.before, both.after)) return answer;
 
+  const char *error = first_possible_error(both.after->c);
+  if (error) both.doubt = job_format(job, "the new graph fails if this node runs: %s", error);
   const Step *unknown = first_unknown_op(both.after->c);
   if (unknown)
     doubt(&both, "nothing says which inputs are accepted by the op", unknown->node->op->name);

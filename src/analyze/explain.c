@@ -2,11 +2,11 @@
 
 #include "infer/provenance.h"
 
-enum { MAX_HOPS = 1 << 20, MAX_LINKS = 1000 };
+enum { MAX_HOPS = 1 << 20, MAX_LINKS = 1000, MAX_CALLER_NAME = 4000 };
 
 /* Takes "caller[attr]/" off the path, and returns that body. */
 static const Scope *enter_body(Infer *c, const Scope *scope, Span *path) {
-  for (size_t open = 0; open < path->size && open < SPAN_QUOTE_LIMIT * 10; open++) {
+  for (size_t open = 0; open < path->size && open < MAX_CALLER_NAME; open++) {
     if (path->data[open] != '[') continue;
     uint32_t node = body_find_node(c->job, scope->body, (Span){path->data, open});
     for (const Scope *body = node == NO_NODE ? NULL : scope->steps[node]->bodies; body;
@@ -63,13 +63,10 @@ static bool is_rank_of(Infer *c, const Tensor *tensor, Dim size) {
 static const Tensor *same_size_before(Infer *c, const Tensor *tensor, Dim size) {
   const Step *step = tensor->step;
   if (tensor->is_fed) return NULL;
-  /* A constant that an operand lists, as a Reshape's does, is likelier its source than
-   * a namesake. */
-  for (int i = 0;
-       i < step->node->input_count && tensor_has_size(c, tensor, size) && dim_is_constant(size);
-       i++)
-    if (step->node->op->id == OP_Reshape && i == 1 && tensor_has_value(c, step->inputs[i], size))
-      return step->inputs[i];
+  /* A constant that a Reshape's target lists is likelier its source than an equal size is. */
+  if (step->node->op->id == OP_Reshape && step->node->input_count > 1 && dim_is_constant(size) &&
+      tensor_has_size(c, tensor, size) && tensor_has_value(c, step->inputs[1], size))
+    return step->inputs[1];
   const Tensor *earlier = size_predecessor(c, tensor, size);
   if (earlier && (!dim_is_constant(size) || tensor_has_size(c, tensor, size) || !tensor->values ||
                   step->node->op->id == OP_Shape))

@@ -7,7 +7,7 @@
 typedef struct {
   const Step *step;
   Dim size;
-  uint32_t passed_by;
+  uint32_t passed_by; /* Nodes that handed the size on unchanged, after this one. */
 } Link;
 
 typedef struct {

@@ -132,9 +132,9 @@ Usage footprint_usage(const Footprint *footprint) {
     const Allocation *allocation = &footprint->allocations.items[i];
     for (; now < allocation->born; now++) live -= freed_after[now];
     int64_t most = dim_range(c, allocation->bytes).max;
-    bool is_small_text = allocation->is_weight && allocation->tensor->dtype == DT_STRING;
+    bool is_constant_text = allocation->is_weight && allocation->tensor->dtype == DT_STRING;
     if (most == INT64_MAX)
-      usage.unknown_tensors += !is_small_text;
+      usage.unknown_tensors += !is_constant_text;
     else
       usage.bytes[i] = most < 0 ? 0 : (uint64_t)most;
 

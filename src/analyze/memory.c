@@ -1,6 +1,7 @@
 /* Each row is an inference of its own: concrete sizes bound what an expression could not. */
 #include "analyze/memory.h"
 
+#include "analyze/scratch.h"
 #include "analyze/search.h"
 
 typedef struct {
@@ -51,12 +52,10 @@ static MemoryRow measure_at(const MemoryAnswer *answer, const int64_t *point) {
   return measurement.row;
 }
 
-static bool is_free(const SizeVariable *variable) { return variable->equals == variable->symbol; }
-
 static uint32_t find_variable(const Space *space, Span name) {
   Buffer names = {.job = space->c->job};
   for (uint32_t i = 0; i < space->variables.count; i++) {
-    if (!is_free(&space->variables.items[i])) continue;
+    if (!variable_is_free(&space->variables.items[i])) continue;
     Span own = symbol_name(space->c, space->variables.items[i].symbol);
     if (span_equal(own, name) || !name.size) return i;
     buffer_printf(&names, "%s%.*s", names.size ? ", " : "", SPAN_ARGS(own));
@@ -117,7 +116,7 @@ static const int64_t *valid_point_below(const MemoryAnswer *answer, int64_t batc
     const SizeVariable *variable = &space->variables.items[i];
     Condition held = i == answer->batch ? (Condition){CONDITION_AT_LEAST, batch, variable->symbol}
                                         : (Condition){CONDITION_EQUAL, variable->symbol, from[i]};
-    if (is_free(variable)) PUSH(space->c->job, search.extra, (InputDemand){held});
+    if (variable_is_free(variable)) PUSH(space->c->job, search.extra, (InputDemand){held});
   }
   return search_point(space, &search);
 }
@@ -147,10 +146,9 @@ static void judge(MemoryAnswer *answer, uint64_t budget) {
     if (!row->error && !row->usage.unknown_tensors) continue;
     answer->verdict = row->error ? VERDICT_NO : VERDICT_CANNOT_TELL;
     answer->reason =
-        row->error
-            ? row->error
-            : job_format(job, "%u tensors have no known size and are left out, so a run needs more",
-                         row->usage.unknown_tensors);
+        row->error ? row->error
+                   : job_format(job, "a run needs more: tensors of unknown size are left out (%u)",
+                                row->usage.unknown_tensors);
   }
   if (!budget || answer->rows.items[0].error) return;
   if (answer->batch != MAP_MISSING) answer->largest_batch = find_largest_batch(answer, budget);

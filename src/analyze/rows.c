@@ -195,6 +195,8 @@ static Truth works_along_rows(const RowsContext *at, Treatment treatment, int in
     case TREATS_EXAMPLES:
       if (input != (op == OP_Conv2DBackpropInput || op == OP_Conv3DBackpropInputV2 ? 2 : 0))
         return TRUTH_UNDECIDED;
+      /* An image is its last three axes, so with rank 3 the rows are those of one image. */
+      if (op == OP_AdjustContrastv2) return axis >= rank - 3;
       return axis != 0 || attr_bool(at->c, ATTR_is_training);
     case TREATS_GATHER: {
       int64_t batch_dims = attr_int(at->c, ATTR_batch_dims);

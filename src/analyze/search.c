@@ -3,6 +3,8 @@
  * solution alike. */
 #include "analyze/search.h"
 
+#include "analyze/scratch.h"
+
 enum { MAX_CANDIDATES = 4096, MAX_SCANNED = 1 << 17, MAX_EVALUATIONS = 1 << 22 };
 
 typedef struct {
@@ -52,16 +54,13 @@ static bool all_hold(Searcher *searcher, const InputDemands *demands) {
   return true;
 }
 
-static bool is_free(const Space *space, size_t variable) {
-  return space->variables.items[variable].equals == space->variables.items[variable].symbol;
-}
-
 /* Sets the variable to its `choice`-th candidate, listing more if need be. */
 static bool choose(Searcher *searcher, size_t variable, size_t choice) {
   Slot *slot = &searcher->slots[variable];
-  Range range = searcher->space->variables.items[variable].range;
+  const SizeVariable *size = &searcher->space->variables.items[variable];
+  Range range = size->range;
   searcher->fuel--;
-  if (!is_free(searcher->space, variable)) return choice == 0;
+  if (!variable_is_free(size)) return choice == 0;
   while (choice >= slot->candidates.count) {
     if (slot->next < range.min || slot->next > range.max || slot->next == INT64_MAX ||
         slot->scanned++ > MAX_SCANNED || --searcher->fuel < -MAX_EVALUATIONS)
@@ -141,11 +140,29 @@ int64_t *search_point(const Space *space, const Search *search) {
     found = backtrack(&searcher, width);
   for (size_t i = 0; found && i < count; i++) {
     const SizeVariable *variable = &space->variables.items[i];
-    if (!is_free(space, i) &&
+    if (!variable_is_free(variable) &&
         !space_evaluate(space, searcher.point, variable->equals, &searcher.point[i]))
       searcher.point[i] = variable->range.min;
   }
   return found ? searcher.point : NULL;
+}
+
+typedef struct {
+  const Space *space;
+  const int64_t *point;
+  bool runs;
+} Probe;
+
+static void run_probe(Job *scratch, void *context) {
+  Probe *probe = context;
+  Request request = space_request_at(probe->space, probe->point);
+  probe->runs = !first_certain_error(infer(scratch, probe->space->c->program, &request, false));
+}
+
+static bool runs_at(const Space *space, const int64_t *point) {
+  Probe probe = {space, point};
+  with_scratch_job(space->c->job, run_probe, &probe);
+  return probe.runs;
 }
 
 int64_t *search_running_point(const Space *space, Search search) {
@@ -153,9 +170,7 @@ int64_t *search_running_point(const Space *space, Search search) {
   for (int attempt = 0; attempt < 2; attempt++) {
     search.with_conditional = attempt == 0;
     int64_t *point = search_point(space, &search);
-    if (!point) continue;
-    Request request = space_request_at(space, point);
-    if (!request_error(space->c->job, space->c->program, &request)) return point;
+    if (point && runs_at(space, point)) return point;
   }
   return NULL;
 }

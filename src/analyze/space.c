@@ -8,18 +8,19 @@ static bool is_size_of_input(const Infer *c, const Symbol *symbol) {
          !symbol->of_value && symbol->index >= 0 && symbol->index < origin->shape.rank;
 }
 
+static bool is_input(const Space *space, const Tensor *tensor) {
+  job_poll(space->c->job);
+  for (size_t i = 0; i < space->inputs.count; i++)
+    if (endpoint_tensor(space, space->inputs.items[i]) == tensor) return true;
+  return false;
+}
+
 static void find_variables(Space *space) {
   Infer *c = space->c;
   for (uint32_t index = 0, count = expr_count(c->algebra); index < count; index++) {
     Dim d = expr_of_index(index);
     const Symbol *symbol = expr_symbol(c->algebra, d);
-    if (!symbol || !is_size_of_input(c, symbol)) continue;
-    const Tensor *origin = symbol->origin;
-    bool is_listed = false;
-    for (size_t i = 0; i < space->inputs.count && !is_listed; i++)
-      is_listed = endpoint_tensor(space, space->inputs.items[i]) == origin;
-    if (!is_listed) continue;
-    job_poll(c->job);
+    if (!symbol || !is_size_of_input(c, symbol) || !is_input(space, symbol->origin)) continue;
     int_map_set(c->job, &space->variable_of_symbol, index, (uint32_t)space->variables.count);
     PUSH(c->job, space->variables,
          (SizeVariable){d, facts_resolve(c->algebra, d), facts_range(c->algebra, d)});
@@ -52,6 +53,7 @@ static Endpoints needed_inputs(Infer *c) {
   const bool *is_needed = needed_nodes(c);
   for (size_t i = 0; i < all.count; i++) {
     const Tensor *tensor = scope_tensor(c->root, all.items[i].tensor);
+    if (tensor->handle && feed_of(c, tensor)) continue; /* That feed is a variable's content. */
     bool has_default = tensor->step->node->op->id == OP_PlaceholderWithDefault;
     if (feed_of(c, tensor) || (is_needed[all.items[i].tensor.node] &&
                                (!has_default || !shape_is_constant(tensor->shape))))
@@ -145,34 +147,27 @@ DeclaredShape space_input_shape(const Space *space, const int64_t *point, size_t
   return (DeclaredShape){shape.rank, dims};
 }
 
-Request space_request_at(const Space *space, const int64_t *point) {
+Request space_request_without_inputs(const Space *space) {
   Infer *c = space->c;
   Request request = *c->request;
   request.feeds = (__typeof__(request.feeds)){0};
-  for (size_t i = 0; i < space->inputs.count; i++) {
-    Endpoint input = space->inputs.items[i];
-    const Feed *given = feed_of(c, endpoint_tensor(space, input));
-    Feed feed = {input.name, true, space_input_shape(space, point, i)};
-    PUSH(c->job, request.feeds, given && given->value.data ? *given : feed);
-  }
+  for (size_t i = 0; i < c->request->feeds.count; i++)
+    if (!is_input(space, scope_tensor(c->root, c->feeds.items[i].tensor)))
+      PUSH(c->job, request.feeds, c->request->feeds.items[i]);
   return request;
 }
 
-typedef struct {
-  Job *job;
-  const Program *program;
-  const Request *request;
-  const char *error;
-} Probe;
-
-static void probe(Job *scratch, void *context) {
-  Probe *asked = context;
-  const char *error = first_certain_error(infer(scratch, asked->program, asked->request, false));
-  if (error) asked->error = job_text(asked->job, span_of(error));
+void space_feed_inputs(const Space *space, const int64_t *point, Request *request) {
+  for (size_t i = 0; i < space->inputs.count; i++) {
+    Endpoint input = space->inputs.items[i];
+    const Feed *given = feed_of(space->c, endpoint_tensor(space, input));
+    Feed feed = {input.name, true, space_input_shape(space, point, i)};
+    PUSH(space->c->job, request->feeds, given && given->value.data ? *given : feed);
+  }
 }
 
-const char *request_error(Job *job, const Program *program, const Request *request) {
-  Probe asked = {job, program, request};
-  with_scratch_job(job, probe, &asked);
-  return asked.error;
+Request space_request_at(const Space *space, const int64_t *point) {
+  Request request = space_request_without_inputs(space);
+  space_feed_inputs(space, point, &request);
+  return request;
 }

@@ -11,6 +11,10 @@ typedef struct {
   Range range; /* That the graph's demands imply. */
 } SizeVariable;
 
+static inline bool variable_is_free(const SizeVariable *variable) {
+  return variable->equals == variable->symbol;
+}
+
 typedef struct {
   Condition condition;
   const Step *step;
@@ -53,10 +57,11 @@ bool space_satisfies(const Space *space, const int64_t *point, const InputDemand
 
 /* The input's shape at a point; a size that is no variable's is DIM_UNKNOWN. */
 DeclaredShape space_input_shape(const Space *space, const int64_t *point, size_t input);
-/* The inference's request, with each input fed its shape at the point. */
+/* The inference's request, with only those of its feeds that are not of an input. */
+Request space_request_without_inputs(const Space *space);
+/* Feeds each input its shape at the point, or the value that it was given. */
+void space_feed_inputs(const Space *space, const int64_t *point, Request *request);
+/* Both: the inference's request, at the point. */
 Request space_request_at(const Space *space, const int64_t *point);
-
-/* Infers the graph anew, and returns the first error that is certain, or NULL. */
-const char *request_error(Job *job, const Program *program, const Request *request);
 
 #endif

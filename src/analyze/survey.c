@@ -78,17 +78,25 @@ typedef struct {
   const Note *note;
 } Finding;
 
-static void find_error(void *context, Step *step, bool is_certain) {
+static void find_certain_error(void *context, Step *step, bool is_certain) {
   Finding *found = context;
   for (const Note *note = step->notes; note && is_certain && !found->step; note = note->next)
     if (note->kind == NOTE_ERROR) *found = (Finding){found->c, step, note};
 }
 
-const char *first_certain_error(Infer *c) {
+static void find_possible_error(void *context, Step *step, bool is_certain) {
+  (void)is_certain;
+  find_certain_error(context, step, true);
+}
+
+static const char *first_error(Infer *c, StepVisitor *find) {
   Finding found = {c};
-  each_needed_step(c, find_error, &found);
+  each_needed_step(c, find, &found);
   return found.step ? diagnostic_text(c, found.step, found.note) : NULL;
 }
+
+const char *first_certain_error(Infer *c) { return first_error(c, find_certain_error); }
+const char *first_possible_error(Infer *c) { return first_error(c, find_possible_error); }
 
 static void find_unknown_op(void *context, Step *step, bool is_certain) {
   (void)is_certain;
@@ -135,26 +143,4 @@ Dim dim_foreign_symbol(Algebra *algebra, Dim d) {
   SymbolSearch search = {algebra, DIM_UNKNOWN, DIM_UNKNOWN};
   if (!dim_is_constant(d) && d != DIM_UNKNOWN) expr_each_symbol(algebra, d, match_foreign, &search);
   return search.found;
-}
-
-typedef struct {
-  Job scratch;
-  void (*work)(Job *scratch, void *context);
-  void *context;
-} ScratchWork;
-
-static void try_scratch(Job *job, void *context) {
-  ScratchWork *inner = context;
-  if (job_try(&inner->scratch, inner->work, inner->context) != STATUS_OK)
-    job_fail(job, inner->scratch.status, "%s", inner->scratch.message);
-}
-
-/* Both jobs are guarded: the graph goes on reading its functions into the outer one. */
-void with_scratch_job(Job *job, void (*work)(Job *scratch, void *context), void *context) {
-  Arena arena = {.limit = job->arena->limit - job->arena->used};
-  ScratchWork inner = {*job, work, context};
-  inner.scratch.arena = &arena;
-  Status status = job_try(job, try_scratch, &inner);
-  arena_reset(&arena, 0);
-  if (status != STATUS_OK) job_fail_again(job);
 }

@@ -26,6 +26,8 @@ void each_needed_step(Infer *c, StepVisitor *visit, void *context);
 
 /* The whole text of the first error on a step that certainly runs, or NULL. */
 const char *first_certain_error(Infer *c);
+/* The same on any step that the fetches may run, in a branch or a loop too. */
+const char *first_possible_error(Infer *c);
 /* The first needed step whose op has no rule, or NULL. */
 const Step *first_unknown_op(Infer *c);
 
@@ -33,8 +35,5 @@ const Step *first_unknown_op(Infer *c);
 bool dim_mentions(Algebra *algebra, Dim d, Dim symbol);
 /* The first symbol of `d` that is no input's, or DIM_UNKNOWN. */
 Dim dim_foreign_symbol(Algebra *algebra, Dim d);
-
-/* Runs `work` as a job whose memory is freed after it. Its failure is `job`'s. */
-void with_scratch_job(Job *job, void (*work)(Job *scratch, void *context), void *context);
 
 #endif

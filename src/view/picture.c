@@ -170,7 +170,7 @@ static char *memory_note(const MemoryAnswer *memory) {
   buffer_append_text(&note, "Live activations");
   for (size_t i = 0, shown = 0; i < space->variables.count; i++) {
     const SizeVariable *variable = &space->variables.items[i];
-    if (variable->equals == variable->symbol)
+    if (variable_is_free(variable))
       buffer_printf(&note, "%s %s = %" PRId64, shown++ ? "," : " at",
                     dim_text(space->c, variable->symbol), row->point[i]);
   }

@@ -72,3 +72,27 @@ def test_sizes_that_data_decides_cannot_be_compared(server):
     new = version("int32[?]", lambda g, x: g.Unique(g.Abs(x))[0])
     assert diff(server, old, new).verdict == pb.CANNOT_TELL
     assert diff(server, old, old).verdict == pb.YES
+
+
+def branching(bias, predicate=lambda g: g.input("p", "bool[]")):
+    g = Graph()
+    add, keep = g.function("add", x="float32"), g.function("keep", x="float32")
+    add.returns(add.AddV2(add.args[0], add.zeros(bias)))
+    keep.returns(keep.Identity(keep.args[0]))
+    x = g.input("x", "float32[?, 3]")
+    g.If(predicate(g), [x], then_branch=add, else_branch=keep, name="out")
+    return g
+
+
+def test_a_broken_branch_stands_in_the_way_of_a_yes(server):
+    reply = diff(server, branching("float32[3]"), branching("float32[5]"))
+    assert reply.verdict == pb.CANNOT_TELL and "do not broadcast" in reply.reason
+
+
+def test_an_input_may_gain_a_default_but_not_lose_one(server):
+    required = branching("float32[3]")
+    optional = branching(
+        "float32[3]", lambda g: g.PlaceholderWithDefault(False, shape=[], name="p")
+    )
+    assert diff(server, required, optional).verdict == pb.YES
+    assert diff(server, optional, required).verdict == pb.NO

@@ -2,7 +2,7 @@
 
 import grpc
 import pytest
-from support import program
+from support import containers, program
 from support.answers import request
 from support.graphs import Graph
 from support.program import pb
@@ -82,3 +82,22 @@ def test_sizes_that_do_not_run_are_marked():
 def test_an_unknown_size_lists_the_right_ones(server):
     with pytest.raises(grpc.RpcError, match="they have batch"):
         ask(server, dense(), {"bacth": [1]})
+
+
+def test_the_feed_of_a_variable_holds_at_every_size(server):
+    g = Graph()
+    kernel = g.ReadVariableOp(g.variable("kernel", "float32[?, ?]"), dtype="float32")
+    g.MatMul(g.input("x", "float32[batch, 3]"), kernel)
+    asked = request(g, {"kernel": "[3, 5]"})
+    reply = server.call("Memory", pb.MemoryRequest(infer=asked))
+    assert (reply.verdict, reply.rows[0].weight_bytes) == (pb.YES, 60)
+    assert server.call("Batchable", pb.BatchableRequest(infer=asked)).verdict == pb.YES
+
+
+def test_a_feed_outside_the_signature_holds_at_every_size(server):
+    g = Graph()
+    g.MatMul(g.input("x", "float32[?, 3]"), g.input("w", "float32[3, ?]"), name="y")
+    signatures = {"serving_default": ({"x": "x:0"}, {"y": "y:0"})}
+    model = containers.meta_graph(g.serialize(), signatures=signatures)
+    reply = server.call("Memory", pb.MemoryRequest(infer=request(model, {"w": "[3, 5]"})))
+    assert (reply.verdict, reply.rows[0].peak_bytes) == (pb.YES, 12 + 60 + 20)

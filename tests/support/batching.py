@@ -29,6 +29,7 @@ def flatten(g, x):
 
 APART = {
     "elementwise": lambda g, x: g.Mul(g.Tanh(x), x),
+    "contrast of each image": lambda g, x: g.AdjustContrastv2(g.ExpandDims(x, 3), 2.0),
     "softmax within a row": lambda g, x: g.Softmax(x),
     "mean within a row": lambda g, x: g.Sub(x, g.Mean(x, [1], keep_dims=True)),
     "flatten and restore": lambda g, x: g.Reshape(
@@ -70,6 +71,7 @@ MIXED = {
     "training batch norm": lambda g, x: g.FusedBatchNormV3(
         g.ExpandDims(x, 3), [1.0], [0.0], g.zeros("float32[0]"), g.zeros("float32[0]"), **CULPRIT
     )[0],
+    "contrast of one image": lambda g, x: g.AdjustContrastv2(x, 2.0, **CULPRIT),
     "doubled": lambda g, x: g.ConcatV2([x, x], 0, **CULPRIT),
     "time major": lambda g, x: g.Transpose(x, [1, 0, 2], **CULPRIT),
 }
