@@ -13,7 +13,7 @@ typedef struct {
 } InputStride;
 
 /* One for each variable. Conditional demands do not count. */
-const InputStride *strides_of(const Space *space);
+InputStride *strides_of(const Space *space);
 
 /* `condition`, with each variable in its general form. */
 Condition stride_generalize_condition(const Space *space, const InputStride *strides,

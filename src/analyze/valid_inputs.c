@@ -1,5 +1,6 @@
 #include "analyze/valid_inputs.h"
 
+#include "analyze/cycle.h"
 #include "analyze/search.h"
 #include "analyze/stride.h"
 #include "infer/feeds.h"
@@ -17,32 +18,39 @@ static const char *stride_text(Infer *c, const SizeVariable *variable, const Inp
   return buffer_text(&text);
 }
 
-/* Each size's stride, and then every demand that those and the earlier ones do not imply. */
+/* One requirement in place of a size's own demands. Its `text` is NULL if there is none. */
+static Requirement sum_up(OwnDemands *own, const InputStride *stride) {
+  const SizeVariable *variable = &own->space->variables.items[own->variable];
+  if (stride->demanded_by)
+    return (Requirement){stride_text(own->space->c, variable, stride), stride->demanded_by};
+  const char *cycle = !stride->is_exact && own->demands.count > 1 ? cycle_text(own) : NULL;
+  return (Requirement){cycle, cycle ? own->last->step : NULL};
+}
+
+/* Each size's summary, and then every demand that those and the earlier ones do not imply. */
 static void list_requirements(ValidInputs *answer) {
   const Space *space = answer->space;
   Infer *c = space->c;
-  InputStride *strides = (InputStride *)strides_of(space);
+  OwnDemands *own = own_demands_of(space);
+  InputStride *strides = strides_of(space);
+  bool *is_summed_up = NEW(c->job, bool, space->variables.count);
   for (size_t i = 0; i < space->variables.count; i++) {
-    const SizeVariable *variable = &space->variables.items[i];
-    if (strides[i].is_exact && strides[i].demanded_by)
-      PUSH(c->job, answer->requirements,
-           (Requirement){stride_text(c, variable, &strides[i]), strides[i].demanded_by});
-    else
-      strides[i] = (InputStride){.general = variable->symbol};
+    Requirement summary = sum_up(&own[i], &strides[i]);
+    if ((is_summed_up[i] = summary.text)) PUSH(c->job, answer->requirements, summary);
+    /* A stride that is not listed must not make a demand look needless. */
+    if (!strides[i].demanded_by) strides[i].general = space->variables.items[i].symbol;
   }
 
   NameMap listed = {0};
-  for (int pass = 0; pass < 2; pass++) {
+  for (int conditional = 0; conditional < 2; conditional++) {
     for (size_t i = 0; i < space->demands.count; i++) {
       InputDemand demand = space->demands.items[i];
-      if (demand.is_conditional != pass) continue;
+      if (demand.is_conditional != conditional) continue;
       job_poll(c->job);
-      Mentions mentions = space_mentions(space, demand.condition);
-      if (!pass && !mentions.has_others && mentions.first == mentions.last &&
-          strides[mentions.first].is_exact)
-        continue;
+      uint32_t owner = demand_owner(space, &demand);
+      if (owner != MAP_MISSING && is_summed_up[owner]) continue;
       Condition general = stride_generalize_condition(space, strides, demand.condition);
-      if ((pass ? facts_decide : facts_assume)(c->algebra, general) == TRUTH_TRUE) continue;
+      if ((conditional ? facts_decide : facts_assume)(c->algebra, general) == TRUTH_TRUE) continue;
       const char *text = condition_text(c, demand.condition);
       uint32_t next = (uint32_t)answer->requirements.count;
       if (name_map_add(c->job, &listed, span_of(text), next) == next)
@@ -105,7 +113,7 @@ static int64_t *fed_point(const Space *space, const Request *original, const int
     point[i] = smallest[i];
     if (!open || open < c->request->feeds.items ||
         open >= c->request->feeds.items + original->feeds.count)
-      continue;
+      continue; /* It has no feed, or only the one that its signature made. */
     const Feed *feed = &original->feeds.items[open - c->request->feeds.items];
     if (feed->has_shape && symbol->index < feed->shape.rank && feed->shape.dims[symbol->index] >= 0)
       point[i] = feed->shape.dims[symbol->index];

@@ -1,6 +1,7 @@
 """The input sizes that a graph accepts."""
 
 import json
+import random
 
 from support import program
 from support.answers import request
@@ -36,6 +37,43 @@ def test_a_unet_accepts_multiples_of_its_depth(server):
         ]
         assert reply.requirements[0].node.startswith("concat")
         assert sizes(reply.smallest) == {"x": [1, step, step, 2]}
+
+
+def joined_slices(begins, step, broadcasts=False):
+    """Takes every `step`th element from each begin on, and joins the first slice to each other."""
+    g = Graph()
+    x = g.input("x", "float32[n]")
+    first, *others = (g.StridedSlice(x, [begin], [0], [step], end_mask=1) for begin in begins)
+    for other in others:
+        g.AddV2(first, other) if broadcasts else g.Pack([first, other])
+    return g, x
+
+
+def test_demands_that_repeat_become_one_line(server):
+    g, _ = joined_slices([0, 2, 5], 8)
+    assert requirements(ask(server, g)) == [("(n + 2) % 8 <= 2", "Pack_1")]
+    g, _ = joined_slices([0, 1, 2], 4, broadcasts=True)
+    assert requirements(ask(server, g)) == [("(n + 1) % 4 <= 1 or n <= 6", "AddV2_1")]
+
+
+def test_the_requirements_admit_exactly_the_sizes_that_run(server):
+    rng, summed_up = random.Random(1), 0
+    for _ in range(150):
+        step, broadcasts = rng.choice([3, 4, 8]), rng.random() < 0.5
+        begins, parts = [rng.randrange(step) for _ in range(3)], rng.choice([1, 1, 2, 3])
+        least = rng.choice([0, rng.randrange(30)])
+        g, x = joined_slices(begins, step, broadcasts)
+        g.Split(0, x, num_split=parts)
+        g.Slice(x, [0], [least])
+        texts = [text for text, _ in requirements(ask(server, g))]
+        summed_up += len(texts) == 1 and " or " in texts[0] and "//" not in texts[0]
+        code = compile(" and ".join(f"({text})" for text in texts) or "True", "", "eval")
+        for n in range(1, 130):
+            a, *others = (len(range(begin, n, step)) for begin in begins)
+            joins = all(a == b or (broadcasts and 1 in (a, b)) for b in others)
+            runs = joins and n % parts == 0 and n >= least
+            assert eval(code, {"n": n}) == runs, (begins, step, parts, least, n, texts)
+    assert summed_up > 10
 
 
 def test_a_rejected_feed_gets_the_nearest_valid_ones(server):
