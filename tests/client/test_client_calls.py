@@ -7,6 +7,7 @@ import numpy
 import pytest
 import shaped
 from support import samples
+from support.graphs import Graph
 from support.program import ROOT, pb
 
 
@@ -29,6 +30,21 @@ def test_a_body_is_named_by_its_call_path(client):
     for wrong in [(4, 3), (4,), (0, 2)]:
         with pytest.raises(ValueError, match="x must be"):
             result.bind({"x": wrong})
+
+
+def test_bind_gives_every_symbol_that_the_constraints_have(client):
+    g = Graph()
+    a, b = g.input("a", "float32[?, ?]"), g.input("b", "float32[?, ?]")
+    g.MatMul(g.MatMul(g.ConcatV2([a, a], 1), b), g.zeros("float32[3, 5]"))
+    result = client.infer_static(g.serialize())
+    sizes = result.bind({"b": (4, 3), "a": (1, 2)})
+    assert [each.holds(sizes) for each in result.constraints] == [True, True]
+    with pytest.raises(ValueError, match="b must be"):
+        result.bind({"b": (5, 3), "a": (1, 2)})
+
+
+def test_an_integer_among_bools_is_not_cut_to_one():
+    assert shaped.tensor([True, 2]) == shaped.tensor([1, 2])
 
 
 def test_errors(client):

@@ -141,7 +141,7 @@ class Inference:
 
     def bind(self, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
         """The symbols' values for inputs of these shapes; ValueError if one does not match."""
-        values: dict[str, int] = {}
+        values = self._read_symbols(shapes)
         for name, given in shapes.items():
             expected = self.inputs[name].shape
             if expected is None:
@@ -149,6 +149,21 @@ class Inference:
             pairs = zip(expected, map(int, given))
             if len(given) != len(expected) or not all(_bind(*pair, values) for pair in pairs):
                 raise ValueError(f"{name} must be {expected}, not {list(given)}")
+        return values
+
+    def _read_symbols(self, shapes: Mapping[str, Sequence[int]]) -> dict[str, int]:
+        """Also those that the shapes no longer show: a constraint `k == 3` made `k` a 3 there."""
+        entries = (entry for entry in self.proto.signatures[0].inputs if entry.name in shapes)
+        by_tensor = {entry.tensor.removesuffix(":0"): shapes[entry.name] for entry in entries}
+        values = {}
+        for size in self.proto.sizes:
+            origin = size.origin
+            given = by_tensor.get(origin.tensor.removesuffix(":0"))
+            if given is None or origin.scope or origin.of_value:
+                continue
+            if -1 <= origin.index < len(given):
+                is_rank = origin.index == -1
+                values[size.expression] = len(given) if is_rank else int(given[origin.index])
         return values
 
     @functools.cached_property

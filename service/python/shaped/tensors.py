@@ -54,11 +54,13 @@ def _flatten(value: Any) -> tuple[list[int], list[Any]]:
 
 
 def _natural_dtype(elements: list[Any]) -> str:
-    for kind, name in ((str, "string"), (bytes, "string"), (float, "float32"), (bool, "bool")):
+    for kind, name in ((str, "string"), (bytes, "string"), (float, "float32")):
         if any(isinstance(element, kind) for element in elements):
             return name
     if not elements:
         return "float32"
+    if all(isinstance(element, bool) for element in elements):
+        return "bool"
     return "int32" if all(-(2**31) <= element < 2**31 for element in elements) else "int64"
 
 
