@@ -25,9 +25,7 @@ static void *allocate(void *job, size_t size) { return job_alloc(job, size ? siz
 
 void *cli_unpack(Cli *cli, const ProtobufCMessageDescriptor *type, Span bytes) {
   ProtobufCAllocator allocator = {allocate, job_free_callback, cli->job};
-  void *message = protobuf_c_message_unpack(type, &allocator, bytes.size, (uint8_t *)bytes.data);
-  if (!message) cli_fail(cli, "the reply is not a valid %s", type->name);
-  return message;
+  return protobuf_c_message_unpack(type, &allocator, bytes.size, (uint8_t *)bytes.data);
 }
 
 /* protobuf-c recurses without a limit, so what a server sends is measured first. */
@@ -156,7 +154,9 @@ void *cli_try_call(Cli *cli, Method method, const void *request) {
   Answer answer = (is_remote ? call_server : call_engine)(cli, method, cli_pack(cli, request));
   if (answer.status == STATUS_OK) {
     if (is_remote) check_nesting(cli, rpc->output, answer.reply, 0);
-    return cli_unpack(cli, rpc->output, answer.reply);
+    void *reply = cli_unpack(cli, rpc->output, answer.reply);
+    if (!reply) cli_fail(cli, "the reply is not a valid %s", rpc->output->name);
+    return reply;
   }
   bool refused = answer.status == STATUS_INVALID_ARGUMENT || answer.status == STATUS_NOT_FOUND ||
                  (answer.status == STATUS_RESOURCE_EXHAUSTED && !answer.busy);

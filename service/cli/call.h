@@ -8,6 +8,7 @@
 Shaped__V1__Graph *cli_open_graph(Cli *cli, const char *path);
 
 Span cli_pack(Cli *cli, const void *message);
+/* NULL if the bytes are not such a message. */
 void *cli_unpack(Cli *cli, const ProtobufCMessageDescriptor *type, Span bytes);
 
 /* --timeout in milliseconds; 0 for none. */

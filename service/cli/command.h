@@ -41,7 +41,7 @@ typedef struct {
   const char *name;
   const char *operands; /* Their count is checked against this: "FILE TENSOR", "[NAME]", "N...". */
   const char *summary;  /* One line for `shaped --help`. */
-  const char *details;  /* Whole lines for its own --help; may be NULL. */
+  const char *details;  /* For its own --help, without a last newline; may be NULL. */
   const Option *options;
   SharedOptions shared;
   ExitStatus (*run)(Cli *cli);
@@ -77,6 +77,8 @@ uint64_t cli_amount(Cli *cli, const char *name, uint64_t otherwise);
 bool parse_integer(const char *text, int64_t *value);
 /* The parts of "a, b,c", trimmed. Blank text has none. */
 char **split_list(Cli *cli, const char *text, size_t *count);
+/* Returns the NAME of an option's "NAME=VALUE". */
+char *split_assignment(Cli *cli, const char *option, const char *text, char **value);
 
 #define cli_fail(cli, ...) job_fail((cli)->job, STATUS_INVALID_ARGUMENT, __VA_ARGS__)
 /* Also points to the command's --help. */

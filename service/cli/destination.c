@@ -17,11 +17,6 @@ const Option destination_options[] = {
     {"dry-run", NULL, "report, and write nothing"},
     {0}};
 
-static bool is_folder(const char *path) {
-  struct stat about;
-  return !stat(path, &about) && S_ISDIR(about.st_mode);
-}
-
 static bool has_extension(const char *path) {
   const char *slash = strrchr(path, '/');
   return strchr(slash ? slash : path, '.');
@@ -30,7 +25,8 @@ static bool has_extension(const char *path) {
 static const char *path_in_place(Cli *cli, const char *input) {
   const char *extension = strrchr(input, '.');
   if (!strcmp(input, "-")) cli_usage_error(cli, "--in-place needs a file, not standard input");
-  static const char *const not_binary[] = {".pbtxt", ".txt", ".json", ".gz"};
+  static const char *const not_binary[] = {".pbtxt", ".prototxt", ".textproto", ".txtpb",
+                                           ".txt",   ".json",     ".gz"};
   for (size_t i = 0; extension && i < COUNT_OF(not_binary); i++)
     if (!strcmp(extension, not_binary[i]))
       cli_fail(cli, "the result is binary protobuf, which %s should not hold; use -o", input);
@@ -95,9 +91,7 @@ static void fill_and_publish(Job *job, void *context) {
     cli_fail(copy->cli, "cannot read %s: %s", to->source_folder, strerror(errno));
   for (FTSENT *entry; (entry = fts_read(copy->walk));) copy_entry(copy, entry);
   cli_write_file(copy->cli, job_format(job, "%s/saved_model.pb", copy->draft), copy->graph);
-  mode_t mask = umask(0);
-  umask(mask);
-  if (chmod(copy->draft, 0777 & ~mask) || rename(copy->draft, to->path))
+  if (chmod(copy->draft, default_mode(0777)) || rename(copy->draft, to->path))
     cli_fail(copy->cli, "cannot write %s: %s", to->path, strerror(errno));
 }
 
@@ -110,10 +104,8 @@ static void remove_tree(char *folder) {
 }
 
 static void write_folder(Cli *cli, Destination destination, Span graph) {
-  Span path = span_of(destination.path);
-  while (path.size > 1 && path.data[path.size - 1] == '/') path.size--;
   Copy copy = {cli, destination, graph,
-               job_format(cli->job, "%s.XXXXXX", job_text(cli->job, path))};
+               job_format(cli->job, "%s.XXXXXX", without_last_slashes(cli, destination.path))};
   if (!mkdtemp(copy.draft)) cli_fail(cli, "cannot write %s: %s", destination.path, strerror(errno));
   Status status = job_try(cli->job, fill_and_publish, &copy);
   if (copy.walk) fts_close(copy.walk);

@@ -5,13 +5,6 @@
 #include "cli/format.h"
 #include "cli/tensor_value.h"
 
-char *split_assignment(Cli *cli, const char *option, const char *text, char **value) {
-  *value = job_text(cli->job, span_of(text));
-  char *name = strsep(value, "=");
-  if (!*value || !*name) cli_usage_error(cli, "--%s needs NAME=..., not '%s'", option, text);
-  return name;
-}
-
 static bool is_identifier(const char *text) {
   if (!*text || isdigit((unsigned char)*text)) return false;
   while (isalnum((unsigned char)*text) || *text == '_') text++;
@@ -57,25 +50,26 @@ static const Shaped__V1__TensorProperties *find_tensor(const Shaped__V1__InferRe
 
 /* A literal has no dtype of its own, so the graph is asked: once, for all the literals. */
 static Shaped__V1__DataType dtype_in_graph(Cli *cli, const Shaped__V1__InferRequest *request,
-                                           const Shaped__V1__InferResponse **survey,
+                                           const Shaped__V1__InferResponse **unfed_reply,
                                            const char *name) {
-  if (!*survey) {
+  if (!*unfed_reply) {
     Shaped__V1__Options options = *request->options;
     options.omit_bodies = options.omit_inputs = true;
     options.distrust_feeds = false;
     Shaped__V1__InferRequest unfed = *request;
     unfed.options = &options;
     unfed.n_feeds = 0;
-    *survey = cli_call(cli, METHOD_INFER_STATIC, &unfed);
+    *unfed_reply = cli_call(cli, METHOD_INFER_STATIC, &unfed);
   }
   char *node = job_text(cli->job, span_of(name)), *colon = strrchr(node, ':');
   int64_t output = 0;
   if (colon && parse_integer(colon + 1, &output)) *colon = '\0';
-  const Shaped__V1__TensorProperties *tensor = find_tensor(*survey, name, node, (size_t)output);
+  const Shaped__V1__TensorProperties *tensor =
+      find_tensor(*unfed_reply, name, node, (size_t)output);
   if (!tensor) return DT(INVALID);
   if (tensor->dtype == DT(RESOURCE))
     return tensor->n_handle_data ? tensor->handle_data[0]->dtype : DT(INVALID);
-  return tensor->dtype % 100; /* A reference is fed as what it refers to. */
+  return tensor->dtype % REF_OFFSET; /* A reference is fed as what it refers to. */
 }
 
 /* "FILE.npy" or "DTYPE:LITERAL"; NULL for anything else. */
@@ -89,7 +83,7 @@ static Shaped__V1__Tensor *parse_typed_value(Cli *cli, const char *what, const c
 void add_feeds_and_hints(Cli *cli, Shaped__V1__InferRequest *request) {
   request->feeds = NEW(cli->job, Shaped__V1__Feed *, cli->arguments.count + 1);
   request->hints = NEW(cli->job, Shaped__V1__Feed *, cli->arguments.count + 1);
-  const Shaped__V1__InferResponse *survey = NULL;
+  const Shaped__V1__InferResponse *unfed_reply = NULL;
   for (size_t i = 0; i < cli->arguments.count; i++) {
     const char *option = cli->arguments.items[i].option->name;
     bool is_hint = !strcmp(option, "hint"), is_value = !strcmp(option, "value");
@@ -101,8 +95,8 @@ void add_feeds_and_hints(Cli *cli, Shaped__V1__InferRequest *request) {
     const char *what = job_format(cli->job, "--%s %s", option, feed->tensor);
     feed->value = parse_typed_value(cli, what, text);
     if (!feed->value && is_value)
-      feed->value =
-          tensor_from_literal(cli, what, dtype_in_graph(cli, request, &survey, feed->tensor), text);
+      feed->value = tensor_from_literal(
+          cli, what, dtype_in_graph(cli, request, &unfed_reply, feed->tensor), text);
     feed->shape = feed->value ? feed->value->tensor_shape : parse_shape(cli, what, text);
     if (is_hint)
       request->hints[request->n_hints++] = feed;

@@ -64,12 +64,20 @@ static const char *graph_of_latest_version(Cli *cli, const char *folder) {
   return latest;
 }
 
-const char *cli_find_graph(Cli *cli, const char *path) {
+bool is_folder(const char *path) {
   struct stat about;
-  if (!strcmp(path, "-") || stat(path, &about) || !S_ISDIR(about.st_mode)) return path;
+  return !stat(path, &about) && S_ISDIR(about.st_mode);
+}
+
+char *without_last_slashes(Cli *cli, const char *path) {
   Span trimmed = span_of(path);
   while (trimmed.size > 1 && trimmed.data[trimmed.size - 1] == '/') trimmed.size--;
-  const char *folder = job_text(cli->job, trimmed), *found = graph_in_folder(cli, folder);
+  return job_text(cli->job, trimmed);
+}
+
+const char *cli_find_graph(Cli *cli, const char *path) {
+  if (!strcmp(path, "-") || !is_folder(path)) return path;
+  const char *folder = without_last_slashes(cli, path), *found = graph_in_folder(cli, folder);
   if (!found) found = graph_of_latest_version(cli, folder);
   if (!found)
     cli_fail(cli, "%s is a folder with no saved_model.pb, in it or in a numbered version", path);
@@ -80,6 +88,17 @@ bool same_file(const char *a, const char *b) {
   struct stat first, second;
   return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
          first.st_ino == second.st_ino;
+}
+
+void cli_protect_graph(Cli *cli, const char *output) {
+  if (strcmp(output, "-") != 0 && same_file(output, cli_find_graph(cli, cli->operands[0])))
+    cli_fail(cli, "%s is the graph itself; name another file to write", output);
+}
+
+mode_t default_mode(mode_t mode) {
+  mode_t mask = umask(0);
+  umask(mask);
+  return mode & ~mask;
 }
 
 static bool write_all(int file, Span bytes) {
@@ -118,9 +137,7 @@ void cli_write_file(Cli *cli, const char *path, Span bytes) {
   if (!strcmp(path, "-")) {
     error = !fflush(stdout) && write_all(STDOUT_FILENO, bytes) ? 0 : errno;
   } else if (stat(path, &about)) {
-    mode_t mask = umask(0);
-    umask(mask);
-    error = replace_file(cli, path, 0666 & ~mask, bytes);
+    error = replace_file(cli, path, default_mode(0666), bytes);
   } else if (S_ISREG(about.st_mode)) { /* A symbolic link stays one. */
     error = replace_file(cli, realpath(path, target) ? target : path, about.st_mode & 0777, bytes);
   } else {

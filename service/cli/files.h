@@ -2,6 +2,8 @@
 #ifndef SHAPED_CLI_FILES_H
 #define SHAPED_CLI_FILES_H
 
+#include <sys/types.h>
+
 #include "cli/command.h"
 
 /* A file's bytes, mapped where it can be. "-" is standard input. */
@@ -11,8 +13,15 @@ Span cli_read_file(Cli *cli, const char *path);
  * highest version in a serving folder. */
 const char *cli_find_graph(Cli *cli, const char *path);
 
+bool is_folder(const char *path);
+char *without_last_slashes(Cli *cli, const char *path);
+/* `mode`, less what the umask denies. */
+mode_t default_mode(mode_t mode);
+
 /* Whether both name one existing file. */
 bool same_file(const char *a, const char *b);
+/* Ends the command if writing `output` would replace the graph that its first operand names. */
+void cli_protect_graph(Cli *cli, const char *output);
 
 /* Replaces the file whole, or not at all. "-" is standard output. */
 void cli_write_file(Cli *cli, const char *path, Span bytes);

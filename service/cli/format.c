@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "cli/print.h"
 #include "cli/tensor_value.h"
 
 /* By number. */
@@ -42,8 +41,6 @@ static const struct {
     {"int4", "s4"},
     {"uint4", "u4"},
 };
-
-enum { REF_OFFSET = 100 };
 
 const char *format_enum(Cli *cli, const ProtobufCEnumDescriptor *type, int value) {
   const ProtobufCEnumValue *entry = protobuf_c_enum_descriptor_get_value(type, value);
@@ -148,14 +145,4 @@ const char *format_bytes(Cli *cli, uint64_t bytes) {
   double amount = (double)bytes / 1024;
   for (; amount >= 1024; prefix++) amount /= 1024;
   return job_format(cli->job, "%.1f %ciB", amount, *prefix);
-}
-
-size_t print_diagnostics(Cli *cli, Shaped__V1__Diagnostic *const *diagnostics, size_t count) {
-  size_t errors = 0;
-  for (size_t i = 0; i < count; i++) {
-    bool is_error = diagnostics[i]->severity == SHAPED__V1__DIAGNOSTIC__SEVERITY__ERROR;
-    print_line(cli, "%s: %s", is_error ? "error" : "warning", diagnostics[i]->message);
-    errors += is_error;
-  }
-  return errors;
 }

@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 
+enum { REF_OFFSET = 100 }; /* From a dtype to that of a reference to it. */
+
 /* A reply's symbolic sizes. */
 typedef struct {
   Shaped__V1__SymbolicSize *const *items;
@@ -33,8 +35,5 @@ const char *format_path(Cli *cli, Shaped__V1__Scope *const *scopes, size_t scope
 
 /* "512 B", "1.5 MiB" */
 const char *format_bytes(Cli *cli, uint64_t bytes);
-
-/* Prints a line for each, and returns how many are errors. */
-size_t print_diagnostics(Cli *cli, Shaped__V1__Diagnostic *const *diagnostics, size_t count);
 
 #endif

@@ -1,11 +1,15 @@
+#include "cli/message_json.h"
+
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "cli/message_json.h"
-
 #define MAX_EXACT_INTEGER (INT64_C(1) << 53)
+
+/* Each from_ function is NULL if it is out of memory. */
+static json_t *from_message(const ProtobufCMessage *message);
 
 static const void *member(const ProtobufCMessage *message, unsigned offset) {
   return (const char *)message + offset;
@@ -70,7 +74,7 @@ static json_t *from_item(const ProtobufCFieldDescriptor *field, const void *item
     case PROTOBUF_C_TYPE_ENUM: return from_enum(field->descriptor, *(const int *)item);
     case PROTOBUF_C_TYPE_STRING: return json_string(*(char *const *)item);
     case PROTOBUF_C_TYPE_BYTES: return from_bytes(item);
-    case PROTOBUF_C_TYPE_MESSAGE: return message_to_json(*(ProtobufCMessage *const *)item);
+    case PROTOBUF_C_TYPE_MESSAGE: return from_message(*(ProtobufCMessage *const *)item);
     default: return json_integer(*(const int32_t *)item);
   }
 }
@@ -110,7 +114,7 @@ static json_t *from_field(const ProtobufCMessage *message, const ProtobufCFieldD
   return list;
 }
 
-json_t *message_to_json(const ProtobufCMessage *message) {
+static json_t *from_message(const ProtobufCMessage *message) {
   json_t *object = json_object();
   for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
     const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];

@@ -4,6 +4,7 @@
 
 #include "cli/files.h"
 #include "cli/tensor_value.h"
+#include "load/unicode.h"
 
 typedef struct {
   Cli *cli;
@@ -96,9 +97,7 @@ static Span utf8_from_utf32(Job *job, Span wide) {
   for (size_t i = 0; i < wide.size; i += 4) {
     uint32_t code;
     memcpy(&code, wide.data + i, sizeof code);
-    int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    buffer_append_byte(&text, (char)((tail ? 0xff80u >> tail : 0) | code >> 6 * tail));
-    while (tail--) buffer_append_byte(&text, (char)(0x80 | (code >> 6 * tail & 0x3f)));
+    append_code_point(&text, code);
   }
   return buffer_span(&text);
 }

@@ -80,6 +80,10 @@ void print_notice(const char *format, ...) {
   fputc('\n', stderr);
 }
 
+void print_warnings(char *const *warnings, size_t count) {
+  for (size_t i = 0; i < count; i++) print_notice("warning: %s", warnings[i]);
+}
+
 bool print_json_if_asked(Cli *cli, const void *message) {
   if (!cli_has(cli, "json")) return false;
   if (!message_print_json(stdout, message)) cli_fail(cli, "cannot write the reply as JSON");

@@ -10,6 +10,8 @@ void print_line(Cli *cli, const char *format, ...) PRINTF_LIKE(2, 3);
 void print_blank_line(void);
 /* "shaped: ..." on standard error. */
 void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+/* A notice for each. */
+void print_warnings(char *const *warnings, size_t count);
 
 /* With --json, prints a protobuf-c message and returns true. */
 bool print_json_if_asked(Cli *cli, const void *message);

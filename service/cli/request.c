@@ -19,6 +19,20 @@ static Shaped__V1__Graph__Format parse_format(Cli *cli, const char *text) {
   cli_fail(cli, "unknown format '%s'; it is one of %s", text, names.data);
 }
 
+static void convert_custom_ops(Job *job, void *bytes) {
+  *(Span *)bytes = load_custom_ops(job, *(Span *)bytes);
+}
+
+/* An error names the file, or it would pass for one in the graph. */
+static Span read_custom_ops(Cli *cli, const char *path) {
+  Span bytes = cli_read_file(cli, path);
+  if (job_try(cli->job, convert_custom_ops, &bytes) != STATUS_OK)
+    cli_fail(cli, "%s: %s", path, cli->job->message);
+  if (!cli_unpack(cli, &shaped__v1__custom_ops__descriptor, bytes))
+    cli_fail(cli, "%s: it is not text, and not a binary shaped.v1.CustomOps", path);
+  return bytes;
+}
+
 static Shaped__V1__CustomOps *custom_ops(Cli *cli) {
   size_t file_count, rule_count;
   char **files = cli_values(cli, "custom-ops", &file_count);
@@ -28,8 +42,7 @@ static Shaped__V1__CustomOps *custom_ops(Cli *cli) {
   /* Serialized messages merge by concatenation. */
   const ProtobufCMessageDescriptor *type = &shaped__v1__custom_ops__descriptor;
   Buffer all = {.job = cli->job};
-  for (size_t i = 0; i < file_count; i++)
-    buffer_append(&all, load_custom_ops(cli->job, cli_read_file(cli, files[i])));
+  for (size_t i = 0; i < file_count; i++) buffer_append(&all, read_custom_ops(cli, files[i]));
   for (size_t i = 0; i < rule_count; i++) {
     Shaped__V1__CustomOps__Op op = SHAPED__V1__CUSTOM_OPS__OP__INIT, *list = &op;
     op.name = split_assignment(cli, "op", rules[i], &op.shape);

@@ -262,10 +262,10 @@ static Batchability judge_inputs(const Space *space) {
           job_format(c->job, "the rank of the input \"%.*s\" is unknown; feed it a shape",
                      SPAN_ARGS(input.name)));
     if (tensor->shape.rank == 0 || dim_is_constant(tensor->shape.dims[0]))
-      return refusal(
-          space, VERDICT_NO, tensor->step,
-          job_format(c->job, "the input \"%.*s\" must be %s, which has no room for a batch",
-                     SPAN_ARGS(input.name), shape_text(c, tensor->shape)));
+      return refusal(space, VERDICT_NO, tensor->step,
+                     job_format(c->job, "the input \"%.*s\" %s %s, which has no room for a batch",
+                                SPAN_ARGS(input.name), feed_of(c, tensor) ? "is fed as" : "must be",
+                                shape_text(c, tensor->shape)));
   }
   return (Batchability){VERDICT_YES, .space = space};
 }

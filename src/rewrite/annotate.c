@@ -81,13 +81,11 @@ static bool can_take_shape(Infer *c, const Step *step) {
 }
 
 static void note_fed_placeholders(Infer *c, NodeShapes *nodes) {
-  const Feed *first = c->request->feeds.items;
-  for (size_t i = 0; i < c->feeds.count; i++) {
+  /* After the request's feeds come those that a signature makes, which are not written. */
+  for (size_t i = 0; i < c->request->feeds.count; i++) {
     const Feed *feed = c->feeds.items[i].feed;
     uint32_t node = c->feeds.items[i].tensor.node;
-    /* A signature makes feeds of its own. */
-    bool is_requested = (uintptr_t)feed - (uintptr_t)first < c->request->feeds.count * sizeof *feed;
-    if (!is_requested || !can_take_shape(c, c->root->steps[node])) continue;
+    if (!can_take_shape(c, c->root->steps[node])) continue;
     if (feed->has_shape)
       nodes[node].fed = &feed->shape;
     else if (feed->value.data)

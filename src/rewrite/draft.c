@@ -105,7 +105,7 @@ uint32_t *draft_count_readers(Job *job, const Draft *draft) {
   uint32_t *readers = NEW(job, uint32_t, body->node_count);
   for (uint32_t i = 0; i < body->node_count; i++) {
     const Node *node = &body->nodes[i];
-    if (draft->nodes[i].is_bypassed || draft->nodes[i].is_removed) continue;
+    if (is_gone(&draft->nodes[i])) continue;
     for (int k = 0; k < node->input_count + node->control_count; k++)
       if (node->inputs[k].node != NO_NODE) readers[node->inputs[k].node]++;
   }
@@ -167,7 +167,7 @@ static NodeFate write_node(void *context, Buffer *out, uint32_t body, uint32_t i
   if (!draft->is_changed) return NODE_COPIED;
   const Node *node = &draft->body->nodes[draft->body->arg_count + index];
   const DraftNode *edit = &draft->nodes[draft->body->arg_count + index];
-  if (edit->is_bypassed || edit->is_removed) return NODE_DROPPED;
+  if (is_gone(edit)) return NODE_DROPPED;
   if (!is_edited(context, body, edit, bytes)) return NODE_COPIED;
 
   int position = 0;

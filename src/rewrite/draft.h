@@ -31,6 +31,8 @@ typedef struct {
   const char *obstacle; /* Why the latest pass left it alone. */
 } DraftNode;
 
+static inline bool is_gone(const DraftNode *edit) { return edit->is_bypassed || edit->is_removed; }
+
 typedef struct {
   const Body *body; /* NULL if it has no Reshape, or its nodes depend on its caller's attrs. */
   DraftNode *nodes;

@@ -23,8 +23,6 @@ static PRINTF_LIKE(4, 5) void decide(const Pass *pass, Action action, uint32_t n
        (Decision){action, pass->function, pass->draft->body->nodes[node].name, reason});
 }
 
-static bool is_gone(const DraftNode *edit) { return edit->is_bypassed || edit->is_removed; }
-
 static bool is_live_reshape(const Work *w, uint32_t node) {
   return is_reshape(&w->nodes[node]) && !is_gone(&w->edits[node]);
 }
@@ -279,7 +277,8 @@ void report_kept(const Pass *pass) {
     else if (edit->obstacle)
       decide(pass, ACTION_KEPT, index, "%s", edit->obstacle);
     else if (edit->verdict.is_identity_somewhere)
-      decide(pass, ACTION_KEPT, index, "it changes nothing at some call sites, but not at all");
+      decide(pass, ACTION_KEPT, index,
+             "it changes nothing at some call sites, but not at every one");
     else if (edit->verdict.doubt == DOUBT_OWN_CHECK)
       decide(pass, ACTION_KEPT, index, "it checks a size that its input is not known to have");
   }

@@ -1,6 +1,6 @@
 #include "rewrite/splice.h"
 
-enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, LIBRARY_FUNCTION = 1 };
+enum { LIBRARY_FUNCTION = 1 };
 enum { SHAPE_DIM = 2, SHAPE_UNKNOWN_RANK = 3, DIM_SIZE = 1 };
 
 typedef struct {

@@ -5,7 +5,8 @@
 #include "infer/inference.h"
 #include "wire/writer.h"
 
-enum { NODE_NAME = 1, NODE_OP, NODE_INPUT, NODE_DEVICE, NODE_ATTR };
+enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2 };
+enum { NODE_NAME = 1, NODE_OP, NODE_INPUT, NODE_ATTR = 5 };
 enum { FUNCTION_NODE = 3, FUNCTION_RESULT = 4, FUNCTION_ATTR = 5 };
 enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 };
 

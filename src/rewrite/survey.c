@@ -4,7 +4,7 @@
 
 enum { LIST_FUNC = 9, NAME_ATTR_LIST_NAME = 1, NAME_ATTR_LIST_ATTR = 2 };
 enum { META_OBJECT_GRAPH = 7, OBJECT_GRAPH_FUNCTIONS = 2 };
-enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, LIBRARY_GRADIENT = 2, GRADIENT_FUNCTION = 2 };
+enum { LIBRARY_GRADIENT = 2, GRADIENT_FUNCTION = 2 };
 enum { FUNCTION_SIGNATURE = 1, SIGNATURE_INPUT = 2, ARG_HANDLE_DATA = 7 };
 enum { HANDLE_DTYPE = 1, HANDLE_SHAPE = 2 };
 
@@ -228,13 +228,13 @@ static Span make_up_calls(Survey *s) {
 static void visit_made_up_calls(Survey *s, const Program *program, const Request *request) {
   Span calls = make_up_calls(s);
   if (!calls.size) return;
-  Program unsigned_program = *program;
-  unsigned_program.model.signature_count = 0;
+  Program without_signatures = *program;
+  without_signatures.model.signature_count = 0;
   Request bare = {.options = request->options};
   Body root = s->graph->root;
   s->graph->root = graph_read(s->job, calls, calls, NULL, 0)->root;
   s->is_made_up = true;
-  infer_and_visit(s, &unsigned_program, &bare);
+  infer_and_visit(s, &without_signatures, &bare);
   s->graph->root = root;
 }
 

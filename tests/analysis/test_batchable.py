@@ -67,3 +67,10 @@ def test_the_triton_config_quotes_names(tmp_path):
             "dynamic_batching {}"
         ).split()
     )
+
+
+def test_the_triton_config_does_not_replace_the_graph(tmp_path):
+    path, data = tmp_path / "g.pb", model(APART["elementwise"]).serialize()
+    path.write_bytes(data)
+    done = program.run("batchable", path, "--triton", path)
+    assert (done.returncode, path.read_bytes()) == (2, data)

@@ -17,6 +17,7 @@ def test_every_command_has_help():
     for name in commands():
         done = run(name, "--help")
         assert done.returncode == 0 and f"shaped {name}" in done.stdout
+        assert "\n\nOptions\n" in done.stdout or name == "serve"
         assert run("help", name).stdout == done.stdout
 
 
@@ -61,6 +62,13 @@ def test_a_mistake_is_named(save, arguments, message):
     done = run(*arguments.split(), cwd=save(samples.dense()).parent)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("content", [b"ops { nmae: 1 }", b"\x0a\x05\x01"])
+def test_a_bad_file_of_custom_ops_is_named(save, tmp_path, content):
+    (tmp_path / "mine.ops").write_bytes(content)
+    done = run("infer", save(samples.dense()), "--custom-ops", "mine.ops", cwd=tmp_path)
+    assert done.returncode == 2 and done.stderr.startswith("shaped: mine.ops: ")
 
 
 def test_output_that_cannot_be_written_is_a_failure():

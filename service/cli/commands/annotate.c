@@ -9,7 +9,7 @@ static ExitStatus run(Cli *cli) {
   destination_write(cli, destination, &reply->graph);
   ExitStatus status = reply->failed_nodes ? EXIT_FINDING : EXIT_FINE;
   if (print_json_if_asked(cli, reply)) return status;
-  for (size_t i = 0; i < reply->n_warnings; i++) print_notice("warning: %s", reply->warnings[i]);
+  print_warnings(reply->warnings, reply->n_warnings);
   if (reply->failed_nodes)
     print_notice("%zu of the nodes cannot run, and have unknown shapes; 'shaped infer' tells why",
                  (size_t)reply->failed_nodes);
@@ -24,7 +24,7 @@ const Command annotate_command = {
     .operands = "FILE",
     .summary = "Write the graph with _output_shapes on every node, for viewers and converters.",
     .details =
-        "The result is the same kind of file, in binary. --feed also sets a placeholder's shape.\n",
+        "The result is the same kind of file, in binary. --feed also sets a placeholder's shape.",
     .options = destination_options,
     .shared = OPTIONS_FOR_GRAPH,
     .run = run,

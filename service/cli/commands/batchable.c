@@ -23,14 +23,15 @@ static void print_verdict(Cli *cli, const Shaped__V1__BatchableResponse *reply, 
 static ExitStatus run(Cli *cli) {
   Shaped__V1__BatchableRequest request = SHAPED__V1__BATCHABLE_REQUEST__INIT;
   uint64_t max_batch_size = cli_amount(cli, "max-batch-size", 8);
-  if (max_batch_size < 1 || max_batch_size > INT32_MAX)
+  if (max_batch_size > INT32_MAX)
     cli_usage_error(cli, "--max-batch-size must be from 1 to %d", INT32_MAX);
   request.max_batch_size = (uint32_t)max_batch_size;
+  const char *path = cli_value(cli, "triton");
+  if (path) cli_protect_graph(cli, path);
   request.infer = cli_infer_request(cli, cli->operands[0]);
   Shaped__V1__BatchableResponse *reply = cli_call(cli, METHOD_BATCHABLE, &request);
   ExitStatus status = verdict_status(reply->verdict);
 
-  const char *path = cli_value(cli, "triton");
   if (path && !*reply->triton_config)
     cli_fail(
         cli,

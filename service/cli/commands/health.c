@@ -31,7 +31,7 @@ const Command health_command = {
     .summary = "Ask a server whether it is serving.",
     .details =
         "The exit status is 0 if it is, 1 if it says that it is not, and 3 if it gives no answer\n"
-        "within --timeout, which is 5 seconds by default.\n",
+        "within --timeout, which is 5 seconds by default.",
     .options = (const Option[]){{"service", "NAME", "such as shaped.v1.ShapeInference"}, {0}},
     .shared = OPTIONS_CONNECTION | OPTIONS_JSON,
     .run = run,

@@ -167,6 +167,10 @@ static void print_constraints(Cli *cli, const Reply *reply) {
   table_print(&table);
 }
 
+static bool is_error(const Shaped__V1__Diagnostic *diagnostic) {
+  return diagnostic->severity == SHAPED__V1__DIAGNOSTIC__SEVERITY__ERROR;
+}
+
 static void print_reply(Cli *cli, const Reply *reply) {
   print_signatures(cli, reply);
   if (!cli_has(cli, "signatures")) {
@@ -175,13 +179,14 @@ static void print_reply(Cli *cli, const Reply *reply) {
     print_constraints(cli, reply);
   }
   if (reply->n_diagnostics) print_blank_line();
-  print_diagnostics(cli, reply->diagnostics, reply->n_diagnostics);
+  for (size_t i = 0; i < reply->n_diagnostics; i++)
+    print_line(cli, "%s: %s", is_error(reply->diagnostics[i]) ? "error" : "warning",
+               reply->diagnostics[i]->message);
 }
 
 static const Shaped__V1__Diagnostic *first_error(const Reply *reply) {
   for (size_t i = 0; i < reply->n_diagnostics; i++)
-    if (reply->diagnostics[i]->severity == SHAPED__V1__DIAGNOSTIC__SEVERITY__ERROR)
-      return reply->diagnostics[i];
+    if (is_error(reply->diagnostics[i])) return reply->diagnostics[i];
   return NULL;
 }
 
@@ -203,7 +208,7 @@ const Command infer_command = {
     .name = "infer",
     .operands = "FILE",
     .summary = "Print every tensor's dtype and shape.",
-    .details = "The exit status is 1 if the graph has a shape error, or cannot take the feeds.\n",
+    .details = "The exit status is 1 if the graph has a shape error, or cannot take the feeds.",
     .options = options,
     .shared = OPTIONS_FOR_GRAPH | OPTIONS_XLA,
     .run = run,

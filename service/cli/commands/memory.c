@@ -1,6 +1,5 @@
 #include <stdlib.h>
 
-#include "cli/feeds.h"
 #include "cli/format.h"
 #include "cli/verdict.h"
 

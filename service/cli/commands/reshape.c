@@ -101,7 +101,7 @@ static ExitStatus run(Cli *cli) {
     return EXIT_FINDING;
   }
   if (print_json_if_asked(cli, reply)) return EXIT_FINE;
-  for (size_t i = 0; i < reply->n_warnings; i++) print_notice("warning: %s", reply->warnings[i]);
+  print_warnings(reply->warnings, reply->n_warnings);
   print_line(cli, "%s", text_of(cli, reply->shape));
   return EXIT_FINE;
 }
@@ -113,7 +113,7 @@ const Command reshape_command = {
     .details =
         "SHAPE is in XLA's notation, and SIZES are the result's ([] for a scalar):\n"
         "  shaped reshape 'f32[<=4,6]' 2,12 --inferred-dimension 0\n"
-        "The exit status is 1 where XLA refuses.\n",
+        "The exit status is 1 where XLA refuses.",
     .options = options,
     .shared = OPTIONS_FOR_CALL,
     .run = run,

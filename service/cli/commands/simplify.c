@@ -29,7 +29,7 @@ static ExitStatus run(Cli *cli) {
   Shaped__V1__SimplifyResponse *reply = cli_call(cli, METHOD_SIMPLIFY, &request);
   destination_write(cli, destination, &reply->graph);
   if (print_json_if_asked(cli, reply)) return EXIT_FINE;
-  for (size_t i = 0; i < reply->n_warnings; i++) print_notice("warning: %s", reply->warnings[i]);
+  print_warnings(reply->warnings, reply->n_warnings);
   if (!destination.is_stdout) print_decisions(cli, reply->decisions, reply->n_decisions);
   return EXIT_FINE;
 }
@@ -39,10 +39,8 @@ const Command simplify_command = {
     .operands = "FILE",
     .summary = "Write the graph without its needless reshapes.",
     .details =
-        "The result is the same kind of file, in binary. Fed, fetched and signature nodes stay, "
-        "as\n"
-        "do the nodes that nothing reads: give --fetch for any other node that you fetch by "
-        "name.\n",
+        "The result is the same kind of file, in binary. Fed, fetched and signature nodes stay,\n"
+        "as do the nodes that nothing reads: give --fetch for any other that you fetch by name.",
     .options = destination_options,
     .shared = OPTIONS_FOR_GRAPH,
     .run = run,

@@ -1,7 +1,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/feeds.h"
 #include "cli/files.h"
 #include "cli/print.h"
 
@@ -38,8 +37,7 @@ static ExitStatus run(Cli *cli) {
   const char *path = cli->operands[0];
   const char *output = cli_has(cli, "output") ? cli_value(cli, "output") : "-";
   bool to_file = strcmp(output, "-");
-  if (to_file && same_file(output, cli_find_graph(cli, path)))
-    cli_fail(cli, "%s is the graph itself; name another file to write", output);
+  cli_protect_graph(cli, output);
 
   Shaped__V1__ViewRequest request = SHAPED__V1__VIEW_REQUEST__INIT;
   request.form = chosen_form(cli, output);
@@ -63,7 +61,7 @@ const Command view_command = {
     .name = "view",
     .operands = "FILE",
     .summary = "Draw the graph with its shapes, as one page that works offline.",
-    .details = "The exit status is 1 if the graph has shape errors; the picture then marks them.\n",
+    .details = "The exit status is 1 if the graph has shape errors; the picture then marks them.",
     .options = options,
     .shared = OPTIONS_FOR_GRAPH,
     .run = run,
