@@ -3,7 +3,7 @@
 #include "infer/provenance.h"
 #include "infer/rule.h"
 
-enum { MAX_OPERANDS_SHOWN = 8, MAX_VALUES_SHOWN = 8 };
+enum { MAX_OPERANDS_SHOWN = 8, MAX_VALUES_SHOWN = 8, MAX_SOURCES_SHOWN = 3 };
 
 Note *note_add(Infer *c, NoteKind kind) {
   Note *note = NEW_UNSET(c->job, Note, 1);
@@ -49,33 +49,45 @@ static void append_operands(Infer *c, Buffer *out) {
   if (in_count(c) > MAX_OPERANDS_SHOWN) buffer_printf(out, ", and %d more", in_count(c) - shown);
 }
 
-/* The source of the first input, other than `taken`, that has this size. */
-static const Tensor *find_source(Infer *c, Dim size, int *taken) {
-  for (int pass = 0; size != DIM_UNKNOWN && pass < 2; pass++) {
-    for (int i = 0; i < in_count(c); i++) {
-      const Tensor *input = in_tensor(c, i);
-      if (!input || (i == *taken) != (pass == 1)) continue;
-      if (!tensor_has_size(c, input, size) && !tensor_has_value(c, input, size)) continue;
-      *taken = i;
-      return size_source(c, input, size);
-    }
+/* The nodes from which the inputs that show one size have it. */
+typedef struct {
+  const Step *steps[MAX_SOURCES_SHOWN];
+  int count;
+} Sources;
+
+/* A constant does not say which input it was read from, so every one that shows it is a suspect.
+ * Where they are too many to help, there are none. */
+static Sources find_sources(Infer *c, Dim size) {
+  Sources sources = {0};
+  for (int i = 0, suspects = 0; size != DIM_UNKNOWN && i < in_count(c); i++) {
+    const Tensor *input = in_tensor(c, i);
+    if (!input || (!tensor_has_size(c, input, size) && !tensor_has_value(c, input, size))) continue;
+    if (++suspects > MAX_OPERANDS_SHOWN) return (Sources){0};
+    const Step *step = size_source(c, input, size)->step;
+    int at = 0;
+    while (at < sources.count && sources.steps[at] != step) at++;
+    if (at == MAX_SOURCES_SHOWN) return (Sources){0};
+    if (at == sources.count) sources.steps[sources.count++] = step;
   }
-  return NULL;
+  return sources;
+}
+
+/* Whether it found any. */
+static bool append_sources(Infer *c, Dim size, bool is_first, Buffer *out) {
+  Sources sources = find_sources(c, size);
+  if (sources.count)
+    buffer_printf(out, is_first ? "; %s comes from " : ", %s from ", dim_text(c, size));
+  for (int i = 0; i < sources.count; i++)
+    buffer_printf(out, "%s%.*s", i ? " or " : "", SPAN_ARGS(sources.steps[i]->node->name));
+  return sources.count > 0;
 }
 
 static _Noreturn void fail_step(Infer *c, const char *cause, Dim a, Dim b) {
   Buffer text = {.job = c->job};
   buffer_append_text(&text, cause);
   append_operands(c, &text);
-
-  int taken = -1;
-  const Tensor *first = find_source(c, a, &taken), *second = find_source(c, b, &taken);
-  if (first)
-    buffer_printf(&text, "; %s comes from %.*s", dim_text(c, a),
-                  SPAN_ARGS(first->step->node->name));
-  if (second)
-    buffer_printf(&text, "%s %s%s from %.*s", first ? "," : ";", dim_text(c, b),
-                  first ? "" : " comes", SPAN_ARGS(second->step->node->name));
+  bool has_first = append_sources(c, a, true, &text);
+  append_sources(c, b, !has_first, &text);
   note_add(c, NOTE_ERROR)->text = buffer_text(&text);
   longjmp(*c->violation, 1);
 }

@@ -246,3 +246,20 @@ def test_output_shapes_that_gradients_rewrote_describe_the_first_branch_alone(se
     }
     g.If(by_data(g), inputs, name="if", output_shapes=[[2, 3]], **branches)
     assert infer(server, g)["if"] == "float32[?, 3]"
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_result_that_needs_no_argument_outlives_its_branch(server, is_nested, dynamic):
+    g = Graph()
+    f = g.function("f", x="float32")
+    f.returns(f.zeros("float32[3]"), add_rows(f, f.args[0]))
+    if is_nested:
+        inner, f = f, g.function("outer", x="float32")
+        f.returns(*f.PartitionedCall(f.args, f=inner).siblings)
+    arms = g.Switch(g.input("x", "float32[2, 4]"), False)
+    free, bound = g.PartitionedCall([arms[1]], f=f).siblings
+    waiting = g.PartitionedCall([arms[1]], f=f, after=[g.Identity(arms[1])])
+    merges = [g.Merge([arms[0], result]) for result in (free, bound, waiting)]
+    answer = infer(server, g, {"x": [[0.0] * 4] * 2}, dynamic=dynamic)
+    assert [answer[merge] for merge in merges] == ["float32[...]", "float32[2, 4]", "float32[2, 4]"]

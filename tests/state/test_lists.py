@@ -167,3 +167,17 @@ def test_values_are_computed_through_a_list(server):
     found = [g.Where(g.Greater(tensor, 0.0)) for tensor in (row, stacked)]
     answer = infer(server, g, {"x": [[1.0, 0.0, 0.0], [1.0, 0.0, 1.0]]}, dynamic=True)
     assert [answer[tensor] for tensor in found] == ["int64[2, 1]", "int64[5, 2]"]
+
+
+def test_a_stack_has_the_shape_of_its_list_whatever_a_scatter_put_there(server):
+    g = Graph()
+    lists = [
+        g.TensorListScatterIntoExistingList(g.TensorListReserve([6], 2, **FLOATS), rows, [0, 1])
+        for rows in (g.zeros("[2, 1]"), g.input("x", "float32[2, n]"))
+    ]
+    stacks = [g.TensorListStack(each, -1, **FLOATS) for each in lists]
+    gathers = [g.TensorListGather(each, [1, 0], -1, **FLOATS) for each in lists]
+    items = [g.TensorListGetItem(each, 0, -1, **FLOATS) for each in lists]
+    answer = infer(server, g)
+    assert [answer[each] for each in stacks + gathers] == ["float32[2, 6]"] * 4
+    assert [answer[each] for each in items] == ["float32[1]", "float32[n]"]

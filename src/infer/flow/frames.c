@@ -152,6 +152,7 @@ static void run_placed_node(PlanWalk *walk, uint32_t node) {
     show_last_iteration(walk, step);
   if (place->role == ROLE_SWITCH || walk->c->flow->timing == RUNS_NEVER)
     mark_dead_outputs(walk, place, step);
+  if (place->result_guards) guards_release(walk, place, step);
   if (place->frame != ROOT_FRAME) inform_invariant(walk, place, step);
   /* Its facts were kept for its guard, but its scope may run without it. */
   step->must_run &=

@@ -31,6 +31,15 @@ void guards_decide(PlanWalk *walk, const Step *step, uint32_t first_arm) {
   }
 }
 
+void guards_release(PlanWalk *walk, const Place *place, Step *step) {
+  for (int port = 0; port < step->node->output_count; port++) {
+    uint32_t id = place->result_guards[port];
+    if (id == place->guard) continue;
+    set_holding(walk, id, MAY_HOLD);
+    step->outputs[port].is_dead &= walk->guards[id].holding == NEVER_HOLDS;
+  }
+}
+
 static Holding strongest_input(const PlanWalk *walk, uint32_t merge) {
   Holding holding = NEVER_HOLDS;
   for (int i = 0; i < walk->plan->body->nodes[merge].input_count; i++) {

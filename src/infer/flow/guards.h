@@ -35,6 +35,9 @@ typedef struct PlanWalk {
 /* Decides the arms of the Switch that `step` is of. */
 void guards_decide(PlanWalk *walk, const Step *step, uint32_t first_arm);
 
+/* For the step of a call that has `result_guards`: those results may be live though it is not. */
+void guards_release(PlanWalk *walk, const Place *place, Step *step);
+
 /* `at` is the index of the action. */
 void guard_open(PlanWalk *walk, uint32_t guard_id, uint32_t at);
 void guard_close(PlanWalk *walk, uint32_t guard_id, uint32_t at);

@@ -45,6 +45,7 @@ typedef struct {
   uint32_t variable;     /* Of a loop's Merge, NextIteration or Exit, or NONE. */
   bool decides;          /* The first Switch of its arms. */
   const char *fault;
+  const uint32_t *result_guards; /* Of a call some of whose results outlive `guard`; else NULL. */
 } Place;
 
 typedef struct {
@@ -98,12 +99,15 @@ typedef struct {
   Plan *plan;
   NameMap arms_of_predicate;
   IntMap guard_of_pair;
-  bool *anchored; /* By node. */
+  bool *anchored;                 /* By node. */
+  struct Dependence *dependences; /* By function; NULL until first needed. */
 } Guarding;
 
 uint32_t plan_add_guard(Job *job, Plan *plan, GuardKind kind, uint32_t parent, uint32_t other);
 /* Sets the guard of a node whose inputs have theirs. */
 void plan_guard_node(Guarding *guarding, uint32_t node_index);
+/* The last part of that, for a call. */
+void plan_guard_results(Guarding *guarding, uint32_t node_index);
 /* The guard around a frame whose Enters have theirs. Sets whether it is anchored. */
 uint32_t plan_guard_frame(Guarding *guarding, uint32_t frame_id);
 /* Once the frame's own nodes have guards: finds its test, and sets the guards of its Exits. */

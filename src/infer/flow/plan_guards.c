@@ -29,6 +29,7 @@ uint32_t plan_input_guard(const Infer *c, const Plan *plan, uint32_t node_index,
   if (!from || from->guard == NONE || from->role == ROLE_ENTER || from->frame != frame ||
       (is_data && edge_is_fed(c, plan->body, edge)))
     return frame_guard(plan, frame);
+  if (is_data && from->result_guards) return from->result_guards[edge.port];
   return is_data && from->role == ROLE_SWITCH ? from->first_arm + edge.port : from->guard;
 }
 
@@ -128,6 +129,7 @@ void plan_guard_node(Guarding *guarding, uint32_t node_index) {
       guard = both(guarding, guard, plan_input_guard(guarding->c, plan, node_index, i));
   place->guard = guard;
   if (place->role == ROLE_SWITCH) find_arms(guarding, node_index);
+  if (place->role == ROLE_PLAIN) plan_guard_results(guarding, node_index);
 }
 
 /* Whether the node waits for something that is live only under the guard around its frame. */

@@ -73,9 +73,8 @@ static void tensor_scatter(Infer *c) {
 
 static void inplace(Infer *c) {
   Dim count = in_dims(c, 1, 1)[0];
-  in_shape_at_least(c, 0, 1);
-  in_shape_at_least(c, 2, 1);
   int rank = in_rank(c, 0) == RANK_UNKNOWN ? in_rank(c, 2) : in_rank(c, 0);
+  /* The kernel lets scalars through. */
   if (rank != RANK_UNKNOWN)
     shape_unify(c, shape_with_size(c, shape_of_dims(rank, in_dims(c, 0, rank)), 0, count),
                 in_shape(c, 2));

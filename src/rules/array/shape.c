@@ -42,13 +42,16 @@ static void to_bool(Infer *c) {
   out_number(c, dim_wrap(c, DT_BOOL, value));
 }
 
-static Shape in_listed_shape(Infer *c, int input) {
+/* The kernels compare sizes with 1 and with each other, and so take negative ones too. */
+static Shape in_broadcast_operand(Infer *c, int input) {
   in_dims(c, input, 1);
-  return in_as_shape(c, input);
+  if (in_tensor(c, input)->is_shape_vector) return in_as_shape(c, input);
+  int rank = in_axis_count(c, input);
+  return rank == RANK_UNKNOWN ? UNKNOWN_SHAPE : shape_of_dims(rank, in_elements(c, input, rank));
 }
 
 static void broadcast_args(Infer *c) {
-  Shape result = shape_broadcast(c, in_listed_shape(c, 0), in_listed_shape(c, 1));
+  Shape result = shape_broadcast(c, in_broadcast_operand(c, 0), in_broadcast_operand(c, 1));
   if (result.rank == RANK_UNKNOWN && !result.rankless)
     out_vector(c, 0, dim_max(c, in_dim(c, 0, 0), in_dim(c, 1, 0)));
   else
@@ -91,7 +94,7 @@ static void out_gradient_axes(Infer *c, int output, Shape own, int rank, Dim dif
 }
 
 static void broadcast_gradient_args(Infer *c) {
-  Shape a = in_listed_shape(c, 0), b = in_listed_shape(c, 1);
+  Shape a = in_broadcast_operand(c, 0), b = in_broadcast_operand(c, 1);
   int rank = shape_broadcast(c, a, b).rank;
   if (a.rank != RANK_UNKNOWN && b.rank != RANK_UNKNOWN) {
     Dim differ = shapes_differ(c, a, b);

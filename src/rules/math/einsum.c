@@ -4,6 +4,8 @@
 
 enum { NO_ELLIPSIS = -1, LABEL_COUNT = 256 };
 
+#define NO_SUCH_LABEL "no input has the output's label %s"
+
 /* The subscripts of one tensor. */
 typedef struct {
   uint8_t labels[MAX_RANK];
@@ -88,8 +90,12 @@ void einsum(Infer *c) {
   read_term(c, equation, &at, NULL, &term);
   Dim *named = dims_new(c, term.count);
   for (int i = 0; i < term.count; i++) {
-    require(c, labels.is_seen[term.labels[i]], "no input has the output's label %s",
-            label_text(c, term.labels[i]));
+    if (!labels.is_seen[term.labels[i]]) {
+      /* The CPU kernel does not check: it drops the axis, or aborts the process. */
+      require(c, rule_op(c) != OP_XlaEinsum, NO_SUCH_LABEL, label_text(c, term.labels[i]));
+      warn(c, NO_SUCH_LABEL, label_text(c, term.labels[i]));
+      return;
+    }
     named[i] = labels.sizes[term.labels[i]];
   }
   Shape shape = shape_of_dims(term.count, named);

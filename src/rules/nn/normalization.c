@@ -1,4 +1,5 @@
 /* Ops that work along an image's channels: biases and normalizations. */
+#include "rules/axes.h"
 #include "rules/nn/windows.h"
 
 static bool channels_come_first(Infer *c) { return layout_read(c, 0).first_spatial == 2; }
@@ -37,11 +38,24 @@ static void batch_norm(Infer *c) {
   if (out_count(c) > 5) out_scalar(c, 5); /* Only cuDNN keeps anything there. */
 }
 
+/* The kernel folds a volume's last two spatial axes into one. If it is empty, it returns before it
+ * has unfolded them. */
+static void out_image_gradient(Infer *c) {
+  Shape image = in_shape(c, 1);
+  Dim count = image.rank == 4 ? 1 : in_element_count(c, 1);
+  if (dim_known_at_least(c, count, 1)) {
+    out_like(c, 0, 1);
+  } else if (image.rank == 5 && count == 0) {
+    int height = channels_come_first(c) ? 3 : 2;
+    Dim area = dim_mul(c, image.dims[height], image.dims[height + 1]);
+    out_shape(c, 0, shape_with_size(c, shape_without_axis(c, image, height), height, area));
+  }
+}
+
 static void batch_norm_gradient(Infer *c) {
   shape_unify(c, in_shape(c, 0), in_shape(c, 1));
   Dim channels = normalized_channels(c, 1, 3);
-  /* Given an empty volume, the kernel returns before it has restored the fifth axis. */
-  if (in_rank(c, 1) != 5 || in_element_count(c, 1) != 0) out_like(c, 0, 1);
+  out_image_gradient(c);
   for (int output = 1; output < 5; output++) out_vector(c, output, output < 3 ? channels : 0);
   for (int side_input = 5; side_input < out_count(c); side_input++) out_like(c, side_input, 1);
 }

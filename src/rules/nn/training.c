@@ -20,16 +20,19 @@ static void apply_update(Infer *c) {
   Shape variable = state_update_variable(c, 0);
   for (int input = 1; input < in_count(c); input++) {
     const ArgDef *argument = &arguments[input];
-    if (argument->is_ref || argument->dtype == DT_RESOURCE)
-      variable = shape_unify(c, variable, state_update_variable(c, input));
-    else if (input + 1 < in_count(c) && span_is(argument[1].name, "indices"))
+    if (argument->is_ref || argument->dtype == DT_RESOURCE) {
+      Shape slot = state_update_variable(c, input);
+      /* AMSGrad's is the one whose shape no kernel checks. */
+      if (!span_is(argument->name, "vhat")) variable = shape_unify(c, variable, slot);
+    } else if (input + 1 < in_count(c) && span_is(argument[1].name, "indices")) {
       variable = match_rows(c, variable, input++);
-    else if (span_is(argument->name, "grad") || span_is(argument->name, "delta"))
+    } else if (span_is(argument->name, "grad") || span_is(argument->name, "delta")) {
       variable = shape_unify(c, variable, in_shape(c, input));
-    else if (span_is(argument->name, "sign_decay")) /* The one whose rank no kernel checks. */
+    } else if (span_is(argument->name, "sign_decay")) { /* The one whose rank no kernel checks. */
       in_elements(c, input, 1);
-    else
+    } else {
       in_dims(c, input, 0);
+    }
   }
   if (out_count(c) == 0) return;
   out_shape(c, 0, variable);

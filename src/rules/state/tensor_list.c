@@ -182,7 +182,9 @@ static Content element_at(Infer *c, const Handle *list, Dim index, ElementShape 
   bool may_be_set = presence == ELEMENT_SET || (presence == ELEMENT_UNDECIDED && list->parts.count);
   bool may_be_unset = !may_be_set || (presence == ELEMENT_UNDECIDED && list->may_have_gaps);
   if (may_be_set) {
-    element = content_refine(c, element, declared_shape(c, list));
+    /* What a scatter put there need not have the list's shape. */
+    if (element.shape.rank == RANK_UNKNOWN || !content_is_uniform(&element))
+      element = content_refine(c, element, declared_shape(c, list));
     element = with_asked_constants(c, element, asked.shape);
   }
   if (!may_be_unset) return element;
@@ -216,13 +218,27 @@ static void pop_back(Infer *c) {
   out_variant(c, list);
 }
 
+/* Whether no size that both shapes have set may differ. A scatter does not check what it puts in a
+ * list, and a stack has the list's shape regardless. */
+static bool has_sizes_of(Infer *c, Shape stacked, Shape listed) {
+  if (stacked.rank == RANK_UNKNOWN || listed.rank == RANK_UNKNOWN) return true;
+  for (int axis = 0; axis < stacked.rank && axis < listed.rank; axis++) {
+    Dim a = stacked.dims[axis], b = listed.dims[axis];
+    if (a != DIM_UNKNOWN && b != DIM_UNKNOWN && !dim_known_equal(c, a, b)) return false;
+  }
+  return stacked.rank == listed.rank;
+}
+
 static void out_stacked(Infer *c, const Handle *list, Selection selection, int shape_input) {
   ElementShape asked = in_element_shape(c, shape_input);
   shape_unify(c, declared_shape(c, list), asked.shape);
   Content row = common_element(c, list, asked, selection);
   Content whole = content_of_rows(c, row, selection.count, ANY_SIZE);
-  if (selection.items)
-    whole = content_refine(c, content_stack(c, selection.items, (int)selection.count), whole.shape);
+  if (selection.items) {
+    Content stacked = content_stack(c, selection.items, (int)selection.count);
+    if (has_sizes_of(c, stacked.shape, whole.shape))
+      whole = content_refine(c, stacked, whole.shape);
+  }
   out_content(c, 0, whole);
 }
 
