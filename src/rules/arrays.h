@@ -6,7 +6,8 @@
 
 /* Whole rules. Each reads the first inputs, as the plain op orders them, and sets output 0. */
 void broadcast_inputs(Infer *c);
-void same_shapes(Infer *c); /* Inputs 0 and 1 have one shape. */
+void same_shapes(Infer *c);            /* Inputs 0 and 1 have one shape. */
+void same_shapes_or_scalars(Infer *c); /* All inputs that are not scalars do. */
 void matmul(Infer *c);
 void einsum(Infer *c);
 void reshape(Infer *c);
@@ -17,8 +18,8 @@ void concat_inputs(Infer *c, int first, int count, int axis_input);
 Shape gather_shape(Infer *c, Shape params, Shape indices, Dim axis, int64_t batch_dims);
 Shape gather_nd_shape(Infer *c, Shape params, Shape indices);
 void check_scatter_nd(Infer *c, Shape target, Shape indices, Shape updates);
-/* The inputs from `begin_input` on are begin, end and strides; the masks are the node's attrs. */
-Shape strided_slice_shape(Infer *c, Shape input, int begin_input);
+/* Of an op whose inputs 1 to 4 are begin, end, strides, and a value for that slice of `target`. */
+void check_slice_update(Infer *c, Shape target);
 /* Demands that `size` is 1 or `target`. */
 void require_stretches(Infer *c, Dim size, Dim target);
 /* Makes the output the list of `shape`'s sizes. */

@@ -30,6 +30,17 @@ Dim dims_pick(Infer *c, const Dim *dims, int count, Dim index) {
   return picked;
 }
 
+Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes) {
+  Dim *dims = dims_new(c, rank);
+  dims_copy(dims, sizes, rank);
+  return shape_of_dims(rank, dims);
+}
+
+Shape shape_of_rows(Infer *c, Dim count, Shape row) {
+  return row.rank == RANK_UNKNOWN ? UNKNOWN_SHAPE
+                                  : shape_splice(c, row, 0, 0, shape_of_dims(1, &count));
+}
+
 Shape shape_with_size(Infer *c, Shape shape, Dim axis, Dim size) {
   Dim *dims = dims_new(c, shape.rank);
   for (int d = 0; d < shape.rank; d++) dims[d] = on_axis(c, axis, d, size, shape.dims[d]);

@@ -1,4 +1,5 @@
-/* Axes and indices that may be expressions, such as a fed axis. Constants take a short path. */
+/* Shapes taken apart and put together by axis. An axis or an index may be an expression, such as a
+ * fed one. Constants take a short path. */
 #ifndef SHAPED_RULES_AXES_H
 #define SHAPED_RULES_AXES_H
 
@@ -22,6 +23,11 @@ static inline Dim on_axis(Infer *c, Dim axis, int d, Dim there, Dim elsewhere) {
 
 /* dims[index], for an index that the caller has demanded to be in range. */
 Dim dims_pick(Infer *c, const Dim *dims, int count, Dim index);
+
+/* A shape with a copy of these sizes. */
+Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes);
+/* `count` rows of this shape; unknown if its rank is. */
+Shape shape_of_rows(Infer *c, Dim count, Shape row);
 
 /* These take a shape of known rank and a wrapped axis. */
 Shape shape_with_size(Infer *c, Shape shape, Dim axis, Dim size);
@@ -50,6 +56,9 @@ Shape in_shape_after(Infer *c, int input, Shape prefix);
 void require_size(Infer *c, Dim size, Dim wanted, const char *what);
 
 _Noreturn void refuse_index(Infer *c, Dim index, int axis, Dim size);
+
+/* A new size, of which nothing is known. */
+static inline Dim any_count(Infer *c) { return dim_fresh(c, 0, DIM_UNKNOWN); }
 
 /* Whether a resolved size is positive, or not negative, in every run. */
 static inline bool dim_is_positive(Infer *c, Dim d) { return dim_range(c, d).min > 0; }

@@ -146,7 +146,7 @@ Dim dim_truncating_div(Infer *c, Dim a, Dim b) {
 }
 
 const Step *producer_of(const Tensor *tensor, OpId op) {
-  if (tensor->source) tensor = tensor->source;
+  tensor = tensor_original(tensor);
   const Step *step = tensor->step;
   return step && !tensor->is_fed && !step->failed && step->node->op->id == op ? step : NULL;
 }

@@ -54,10 +54,10 @@ AxisWalk *walks_over(Infer *c, Shape shape);
 
 /* The result of integer arithmetic on exact operands, as `dtype` holds it. */
 Dim dim_wrap(Infer *c, DType dtype, Dim value);
-/* Division and remainder as C has them, towards zero. */
+/* Division as C has it, towards zero. */
 Dim dim_truncating_div(Infer *c, Dim a, Dim b);
 
-/* The step that computed the input, seen through unchanged copies, if it runs `op`; else NULL. */
+/* The step that computed the tensor, seen through unchanged copies, if it runs `op`; else NULL. */
 const Step *producer_of(const Tensor *tensor, OpId op);
 
 #endif

@@ -139,10 +139,10 @@ static void permute_by_format(Infer *c) {
   if (!elements.dims) return;
   int row_length = elements.count / length;
   Dim *permuted = dims_new(c, elements.count);
-  for (int i = 0; i < elements.count; i++)
-    permuted[i] =
-        elements
-            .dims[letter_index(from, (char)to.data[i / row_length]) * row_length + i % row_length];
+  for (int i = 0; i < elements.count; i++) {
+    int row = letter_index(from, (char)to.data[i / row_length]);
+    permuted[i] = elements.dims[row * row_length + i % row_length];
+  }
   out_followed(c, 0, (Elements){permuted, elements.count, 1});
 }
 

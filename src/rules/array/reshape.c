@@ -72,9 +72,7 @@ static void bitcast(Infer *c) {
   if (from == to) {
     out_like(c, 0, 0);
   } else if (from > to) {
-    Dim *parts = dims_new(c, 1);
-    parts[0] = from / to;
-    out_shape(c, 0, shape_concat(c, in_shape(c, 0), shape_of_dims(1, parts)));
+    out_shape(c, 0, shape_concat(c, in_shape(c, 0), shape_of_sizes(c, 1, (Dim[]){from / to})));
   } else {
     Shape input = in_shape_at_least(c, 0, 1);
     if (input.rank == RANK_UNKNOWN) return;

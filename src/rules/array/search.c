@@ -73,7 +73,7 @@ static void approx_top_k(Infer *c) {
   if (input.rank == RANK_UNKNOWN) return;
   int axis = wrap_axis(c, attr_int(c, ATTR_reduction_dimension), input.rank);
   Dim k = dim_of(attr_int(c, ATTR_k));
-  out_top(c, input, axis, attr_bool(c, ATTR_aggregate_to_topk) ? k : dim_fresh(c, 0, DIM_UNKNOWN));
+  out_top(c, input, axis, attr_bool(c, ATTR_aggregate_to_topk) ? k : any_count(c));
 }
 
 static void nth_element(Infer *c) {
@@ -87,9 +87,7 @@ static void nth_element(Infer *c) {
 
 static void unravel_index(Infer *c) {
   Dim rank = in_dims(c, 1, 1)[0];
-  Shape indices = in_shape_of_rank(c, 0, 0, 1);
-  if (indices.rank != RANK_UNKNOWN)
-    out_shape(c, 0, shape_splice(c, indices, 0, 0, shape_of_dims(1, &rank)));
+  out_shape(c, 0, shape_of_rows(c, rank, in_shape_of_rank(c, 0, 0, 1)));
 }
 
 static void search_sorted(Infer *c) {

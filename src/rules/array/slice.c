@@ -60,6 +60,9 @@ static void slice(Infer *c) {
   out_slice_elements(c, walks);
 }
 
+/* The inputs of every op that takes a strided slice. Only those that write one have a value. */
+enum { BEGIN = 1, END, STRIDES, VALUE };
+
 /* One `begin:end:stride` of Python's. */
 typedef struct {
   Dim begin, end, stride;
@@ -159,18 +162,17 @@ static Masks read_masks(Infer *c, int count) {
   return masks;
 }
 
-static int index_count(Infer *c, int begin_input) {
-  Dim count = in_dims(c, begin_input, 1)[0];
-  for (int i = 1; i < 3; i++)
-    count = dim_unify_as(c, count, in_dims(c, begin_input + i, 1)[0],
-                         "the lengths of begin, end and strides");
+static int index_count(Infer *c) {
+  Dim count = in_dims(c, BEGIN, 1)[0];
+  for (int i = END; i <= STRIDES; i++)
+    count = dim_unify_as(c, count, in_dims(c, i, 1)[0], "the lengths of begin, end and strides");
   require(c, count <= MAX_INDICES, "a slice may have at most %d indices", MAX_INDICES);
   return dim_is_constant(count) ? (int)count : -1;
 }
 
 /* Also gives the walk over each input axis, if `walks` is not NULL. */
-static Shape slice_by_strides(Infer *c, Shape input, int begin_input, AxisWalk *walks) {
-  int count = index_count(c, begin_input);
+static Shape slice_by_strides(Infer *c, Shape input, AxisWalk *walks) {
+  int count = index_count(c);
   if (count < 0) return UNKNOWN_SHAPE;
   Masks masks = read_masks(c, count);
   if (input.rank == RANK_UNKNOWN) return UNKNOWN_SHAPE;
@@ -179,9 +181,9 @@ static Shape slice_by_strides(Infer *c, Shape input, int begin_input, AxisWalk *
   require(c, indexed <= input.rank, "%d axes are indexed, but the input has %d", indexed,
           input.rank);
 
-  const Dim *begins = in_elements(c, begin_input, count);
-  const Dim *ends = in_elements(c, begin_input + 1, count);
-  const Dim *strides = in_elements(c, begin_input + 2, count);
+  const Dim *begins = in_elements(c, BEGIN, count);
+  const Dim *ends = in_elements(c, END, count);
+  const Dim *strides = in_elements(c, STRIDES, count);
   Dim *out = dims_new(c, input.rank + added);
   int rank = 0, axis = 0;
   for (int i = 0; i <= count; i++) {
@@ -204,12 +206,8 @@ static Shape slice_by_strides(Infer *c, Shape input, int begin_input, AxisWalk *
   return shape_of_dims(rank, out);
 }
 
-Shape strided_slice_shape(Infer *c, Shape input, int begin_input) {
-  return slice_by_strides(c, input, begin_input, NULL);
-}
-
 static void out_sliced_rank(Infer *c) {
-  int count = index_count(c, 1);
+  int count = index_count(c);
   if (count < 0) return;
   Masks masks = read_masks(c, count);
   uint32_t shrunk = masks.shrink & ((1U << count) - 1) & ~masks.ellipsis & ~masks.new_axis;
@@ -219,7 +217,7 @@ static void out_sliced_rank(Infer *c) {
 static void strided_slice(Infer *c) {
   Shape input = in_shape(c, 0);
   AxisWalk *walks = input.rank >= 0 && in_may_have_elements(c, 0) ? walks_over(c, input) : NULL;
-  Shape result = slice_by_strides(c, input, 1, walks);
+  Shape result = slice_by_strides(c, input, walks);
   if (result.rank == RANK_UNKNOWN) {
     out_sliced_rank(c);
     return;
@@ -232,18 +230,22 @@ static void strided_slice(Infer *c) {
 static void strided_slice_grad(Infer *c) {
   in_dims(c, 0, 1);
   Shape shape = in_as_shape(c, 0);
-  shape_unify(c, strided_slice_shape(c, shape, 1), in_shape(c, 4));
+  shape_unify(c, slice_by_strides(c, shape, NULL), in_shape(c, VALUE));
   out_shape(c, 0, shape);
 }
 
 /* The value is broadcast over the slice, and is not looked at if that is empty. */
-static void strided_slice_update(Infer *c) {
-  Shape box = strided_slice_shape(c, in_shape(c, 0), 1), value = in_shape(c, 4);
-  out_like(c, 0, 0);
-  if (box.rank == RANK_UNKNOWN || !dim_is_positive(c, shape_element_count(c, box))) return;
+void check_slice_update(Infer *c, Shape target) {
+  Shape box = slice_by_strides(c, target, NULL), value = in_shape(c, VALUE);
+  if (box.rank == RANK_UNKNOWN || !dim_known_at_least(c, shape_element_count(c, box), 1)) return;
   for (int back = 1; back <= value.rank; back++)
     require_stretches(c, value.dims[value.rank - back],
                       back <= box.rank ? box.dims[box.rank - back] : 1);
+}
+
+static void strided_slice_update(Infer *c) {
+  check_slice_update(c, in_shape(c, 0));
+  out_like(c, 0, 0);
 }
 
 static const Rule rules[] = {

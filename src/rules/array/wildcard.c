@@ -279,7 +279,6 @@ void reshaped_sizes(Infer *c, Shape input, const Dim *target, int rank, Dim *out
   dims_copy(out, target, rank);
   if (wildcard >= 0) {
     out[wildcard] = wildcard_size(c, input, target, rank, wildcard);
-
   } else if (doubtful) {
     settle_doubtful(c, input, target, rank, out);
   } else {

@@ -47,10 +47,12 @@ struct Dataset {
   Closure closure;
   const Closure *helpers; /* Its other functions. */
   Dim start, stride, size, shift;
-  int component;
+  int component; /* The one that a window holds. */
+  int width;     /* The components of each element that `given` lists. */
   bool drops_remainder;
-  bool hides_length;    /* The runtime does not know its cardinality, though its handle may. */
-  bool rests_on_length; /* Its elements' sizes hold only if no element is lost to an error. */
+  bool ends_at_rejection; /* A filter that takes elements only while they pass. */
+  bool hides_length;      /* The runtime does not know its cardinality, though its handle may. */
+  bool rests_on_length;   /* Its elements' sizes hold only if no element is lost to an error. */
 };
 
 /* Of any handle, or of NULL. */

@@ -12,11 +12,14 @@ static Contents apply_to_elements(Infer *c, Closure closure, Contents elements) 
   return (Contents){0};
 }
 
+/* Whether calls on single elements could add to `any`, which holds for the results of them all. */
+static bool may_tell_more(const Infer *c, Contents any) {
+  return !contents_are_uniform(any) || (c->dynamic && has_small_integers(any));
+}
+
 static bool mapped_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
                            Contents *element) {
-  bool is_known = contents_are_uniform(dataset->given) &&
-                  !(walk->c->dynamic && has_small_integers(dataset->given));
-  if (is_known) return false;
+  if (!may_tell_more(walk->c, dataset->given)) return false;
   *element = closure_call(walk, dataset->closure, dataset_element(walk, dataset->input, index));
   return true;
 }
@@ -64,15 +67,14 @@ static bool advance_filtered(DatasetWalk *walk, const Dataset *dataset, Scan *sc
   if (verdict)
     PUSH(walk->c->job, scan->found, element);
   else
-    scan->has_ended = dataset->drops_remainder;
+    scan->has_ended = dataset->ends_at_rejection;
   return true;
 }
 
-/* With `variant`, it stops at the first element that fails. */
 static void filter(Infer *c) {
   Contents parts = dataset_parts(in_handle(c, 0));
   Dataset dataset = {.closure = in_closure(c, ATTR_predicate, "predicate", 1),
-                     .drops_remainder = c->rule->variant};
+                     .ends_at_rejection = c->rule->variant};
   apply_to_elements(c, dataset.closure, parts);
   out_dataset(c, dataset_holding(parts, DIM_UNKNOWN),
               dataset_scanning(c, dataset, advance_filtered));
@@ -181,8 +183,7 @@ static void reduce(Infer *c) {
   Closure closure = in_closure(c, ATTR_f, "f", 2);
   Contents state = in_initial_state(c);
   fold(c, closure, &state, dataset_parts(in_handle(c, 0)));
-  if (!contents_are_uniform(state) || (c->dynamic && has_small_integers(state)))
-    reduce_exactly(c, closure, &state);
+  if (may_tell_more(c, state)) reduce_exactly(c, closure, &state);
   out_contents(c, 0, with_declared_outputs(c, state));
 }
 

@@ -39,7 +39,7 @@ static void from_slices(Infer *c) {
 static bool listed_element(DatasetWalk *walk, const Dataset *dataset, int64_t index,
                            Contents *element) {
   (void)walk;
-  int width = dataset->component;
+  int width = dataset->width;
   if (index >= dataset->given.count / width) return false;
   *element = (Contents){dataset->given.items + index * width, width};
   return true;
@@ -47,7 +47,7 @@ static bool listed_element(DatasetWalk *walk, const Dataset *dataset, int64_t in
 
 const Handle *dataset_of_list(Infer *c, Contents any, Contents all) {
   return dataset_new(c, dataset_holding(any, all.count / any.count),
-                     (Dataset){.element = listed_element, .given = all, .component = any.count});
+                     (Dataset){.element = listed_element, .given = all, .width = any.count});
 }
 
 static void from_list(Infer *c) {

@@ -1,11 +1,8 @@
 /* The ops that expose XLA's own operations. */
 #include "rules/arrays.h"
+#include "rules/axes.h"
 #include "rules/dimension_numbers.h"
 #include "rules/external.h"
-
-static void out_copy(Infer *c, int output, int rank, const Dim *dims) {
-  dims_copy(out_dims(c, output, rank), dims, rank);
-}
 
 /* The result has the batch axes, and then what is left of each operand. */
 static void dot(Infer *c) {
@@ -28,7 +25,8 @@ static void dot(Infer *c) {
     }
   }
   rank = append_untaken(c, &left_axes, left.dims, result, rank);
-  out_copy(c, 0, append_untaken(c, &right_axes, right.dims, result, rank), result);
+  rank = append_untaken(c, &right_axes, right.dims, result, rank);
+  out_shape(c, 0, shape_of_sizes(c, rank, result));
 }
 
 /* The slice's axes go where offset_dims says, and those of the indices fill the rest. */
@@ -59,10 +57,8 @@ static void gather(Infer *c) {
 
 /* Input 0, whose rank `list` gives too, with an item for each axis. */
 static Shape operand_of_list(Infer *c, int list) {
-  Dim length = in_dims(c, list, 1)[0];
-  if (!dim_is_constant(length)) return in_shape(c, 0);
-  require(c, length <= MAX_RANK, "an input lists more than %d axes", MAX_RANK);
-  return shape_of_dims((int)length, in_dims(c, 0, (int)length));
+  int rank = in_axis_count(c, list);
+  return rank == RANK_UNKNOWN ? in_shape(c, 0) : shape_of_dims(rank, in_dims(c, 0, rank));
 }
 
 static void pad_with_gaps(Infer *c) {

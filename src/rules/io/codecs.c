@@ -1,5 +1,6 @@
 /* Image and sound files. Their contents decide the sizes that the attrs leave open. */
 #include "rules/arrays.h"
+#include "rules/axes.h"
 #include "rules/elements.h"
 
 static const Step *jpeg_encoder(const Infer *c) {
@@ -26,8 +27,7 @@ static void decode_still(Infer *c) {
   const Dim *encoded = encoded_image(c);
   Dim ratio = jpeg_encoder(c) && attr_exists(c, ATTR_ratio) ? dim_of(attr_int(c, ATTR_ratio)) : 1;
   Dim *out = out_dims(c, 0, 3);
-  for (int d = 0; d < 2; d++)
-    out[d] = encoded ? dim_ceil_div(c, encoded[d], ratio) : dim_fresh(c, 0, DIM_UNKNOWN);
+  for (int d = 0; d < 2; d++) out[d] = encoded ? dim_ceil_div(c, encoded[d], ratio) : any_count(c);
   out[2] = decoded_channels(c, encoded);
 }
 

@@ -1,16 +1,14 @@
 /* Ops that reach into the process that runs the graph: Python, batch queues, remote calls. */
+#include "rules/axes.h"
 #include "rules/external.h"
 
 /* A batch has the rows of many steps, and a step that another one took in gets no rows. */
 static void batch(Infer *c) {
-  Dim rows = dim_fresh(c, 0, DIM_UNKNOWN);
+  Dim rows = any_count(c);
   for (int i = 0; i < in_count(c); i++) {
     Shape shape = in_shape_at_least(c, i, 1);
     dim_unify_as(c, in_dim(c, 0, 0), in_dim(c, i, 0), "batch sizes");
-    if (shape.rank == RANK_UNKNOWN) continue;
-    Dim *out = out_dims(c, i, shape.rank);
-    dims_copy(out, shape.dims, shape.rank);
-    out[0] = rows;
+    if (shape.rank != RANK_UNKNOWN) out_shape(c, i, shape_with_size(c, shape, 0, rows));
   }
   out_matrix(c, in_count(c), DIM_UNKNOWN, 3);
   out_scalar(c, in_count(c) + 1);

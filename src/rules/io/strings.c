@@ -8,17 +8,6 @@ static void substring(Infer *c) {
             shape_broadcast(c, in_shape(c, 0), shape_unify(c, in_shape(c, 1), in_shape(c, 2))));
 }
 
-/* The inputs that are not scalars have one shape, which is also what they broadcast to. */
-static void join(Infer *c) {
-  Shape shape = SCALAR_SHAPE;
-  for (int i = 0; i < in_count(c); i++)
-    if (in_rank(c, i) > 0)
-      shape = shape.rank ? shape_unify(c, shape, in_shape(c, i)) : in_shape(c, i);
-  for (int i = 0; i < in_count(c) && shape.rank <= 0; i++)
-    if (in_rank(c, i) == RANK_UNKNOWN) shape = shape_broadcast(c, shape, in_shape(c, i));
-  out_shape(c, 0, shape);
-}
-
 static void split(Infer *c) {
   Dim rows = in_dims(c, 0, 1)[0];
   in_dims(c, 1, 0);
@@ -34,8 +23,7 @@ static void decode_characters(Infer *c) {
 static void join_segments(Infer *c) {
   Dim count = in_scalar(c, 2);
   require_at_least(c, count, 0, "num_segments");
-  out_shape(c, 0,
-            shape_concat(c, shape_of_sizes(c, 1, &count), in_shape_after(c, 0, in_shape(c, 1))));
+  out_shape(c, 0, shape_of_rows(c, count, in_shape_after(c, 0, in_shape(c, 1))));
 }
 
 static const Rule rules[] = {
@@ -59,7 +47,7 @@ static const Rule rules[] = {
     {OP_RegexReplace, .pattern = "_, [], [] -> #0"},
     {OP_StringFormat, .shape = scalar_outputs},
     {OP_Substr, .shape = substring},
-    {OP_StringJoin, .shape = join},
+    {OP_StringJoin, .shape = same_shapes_or_scalars},
     {OP_ReduceJoin, .shape = reduce_axes},
     {OP_UnsortedSegmentJoin, .shape = join_segments},
     {OP_StringSplit, .shape = split},

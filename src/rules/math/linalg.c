@@ -1,5 +1,5 @@
 /* Decompositions and solvers. A matrix is the last two axes, and those before it are a batch. */
-#include "infer/rule.h"
+#include "rules/axes.h"
 
 typedef struct {
   Shape batch;
@@ -12,10 +12,9 @@ static Matrices in_matrices(Infer *c, int input) {
                     in_dim(c, input, -1)};
 }
 
+/* A batch of matrices or, where `rank` is 1, of vectors. */
 static void out_batched(Infer *c, int output, Shape batch, int rank, Dim rows, Dim columns) {
-  Dim *dims = dims_new(c, 2);
-  dims_copy(dims, (Dim[]){rows, columns}, 2);
-  out_shape(c, output, shape_concat(c, batch, shape_of_dims(rank, dims)));
+  out_shape(c, output, shape_concat(c, batch, shape_of_sizes(c, rank, (Dim[]){rows, columns})));
 }
 
 /* Only the triangular solvers broadcast their batches. */

@@ -4,9 +4,12 @@
 #include "rules/ratios.h"
 
 static Ratio fold_ratios(Infer *c, Ratio a, Ratio b) {
-  OpId op = rule_op(c) == OP_Max ? OP_Maximum : rule_op(c) == OP_Min ? OP_Minimum : OP_Mul;
-  bool keeps_exact = op != OP_Mul || rule_op(c) == OP_Prod;
-  return keeps_exact ? ratio_apply(c, in_dtype(c, 0), op, a, b) : NO_RATIO;
+  switch (rule_op(c)) {
+    case OP_Max: return ratio_apply(c, in_dtype(c, 0), OP_Maximum, a, b);
+    case OP_Min: return ratio_apply(c, in_dtype(c, 0), OP_Minimum, a, b);
+    case OP_Prod: return ratio_apply(c, in_dtype(c, 0), OP_Mul, a, b);
+    default: return NO_RATIO;
+  }
 }
 
 /* The element of the output that element `index` of the input goes into. */

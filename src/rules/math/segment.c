@@ -3,8 +3,7 @@
 #include "rules/elements.h"
 
 static void out_rows(Infer *c, Dim count, Shape row) {
-  if (row.rank != RANK_UNKNOWN)
-    out_shape(c, 0, shape_splice(c, row, 0, 0, shape_of_dims(1, &count)));
+  out_shape(c, 0, shape_of_rows(c, count, row));
 }
 
 static Shape in_row(Infer *c, int input) {

@@ -1,5 +1,6 @@
 /* Elementwise ops of three or more tensors. */
 #include "infer/state/handle.h"
+#include "rules/arrays.h"
 #include "rules/axes.h"
 #include "rules/ratios.h"
 
@@ -64,16 +65,14 @@ static void clip_by_value(Infer *c) {
   out_followed(c, 0, fold_input(c, capped, 1, OP_Maximum, dim_max));
 }
 
-/* The operands that are not scalars have one shape. */
-static void betainc(Infer *c) {
+/* Their one shape is also what they broadcast to, which serves where no rank is known. */
+void same_shapes_or_scalars(Infer *c) {
   Shape shape = SCALAR_SHAPE;
-  int rankless = 0;
-  for (int i = 0; i < 3; i++) {
-    Shape own = in_shape(c, i);
-    if (own.rank > 0) shape = shape.rank > 0 ? shape_unify(c, shape, own) : own;
-    if (own.rank != RANK_UNKNOWN || shape.rank > 0) continue;
-    shape = rankless++ && !shapes_are_same(shape, own) ? UNKNOWN_SHAPE : own;
-  }
+  for (int i = 0; i < in_count(c); i++)
+    if (in_rank(c, i) > 0)
+      shape = shape.rank ? shape_unify(c, shape, in_shape(c, i)) : in_shape(c, i);
+  for (int i = 0; i < in_count(c) && shape.rank <= 0; i++)
+    if (in_rank(c, i) == RANK_UNKNOWN) shape = shape_broadcast(c, shape, in_shape(c, i));
   out_shape(c, 0, shape);
 }
 
@@ -100,7 +99,7 @@ static const Rule rules[] = {
     {OP_Select, .shape = select_v1},
     {OP_SelectV2, .shape = select_v2},
     {OP_ClipByValue, .shape = clip_by_value},
-    {OP_Betainc, .shape = betainc},
+    {OP_Betainc, .shape = same_shapes_or_scalars},
     {OP_AddN, .shape = add_n},
     {OP_AccumulateNV2, .shape = add_n},
 };

@@ -141,7 +141,7 @@ static void batched_convolution(Infer *c) {
   dims_copy(out + batch_rank, result + 1, spatial_count + 1);
 }
 
-/* Fused ops */
+/* Fused ops. */
 
 /* The filter of a fused convolution, as [height, width, input channels, output channels]. */
 static void fused_filter(Infer *c, Dim *filter) {

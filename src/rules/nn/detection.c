@@ -30,8 +30,6 @@ static void suppress_by_class(Infer *c) {
 
 /* The box is for Slice: it spans every channel, and lies within the image. */
 static void sample_box(Infer *c) {
-  in_shape_of_rank(c, 1, 2, 3);
-  dim_unify_as(c, in_dim(c, 1, -1), 4, "the length of a box and its 4 corners");
   const Dim *image = in_elements(c, 0, 3);
   int count;
   Dim *begin = out_values(c, 0, &count), *size = out_values(c, 1, &count);

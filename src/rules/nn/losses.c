@@ -1,5 +1,5 @@
 /* Softmax, losses, and the decoders that go with them. */
-#include "infer/rule.h"
+#include "rules/axes.h"
 
 static void softmax(Infer *c) { out_shape(c, 0, in_shape_at_least(c, 0, 1)); }
 
@@ -16,14 +16,8 @@ static void cross_entropy(Infer *c) {
   if (labels.rank != RANK_UNKNOWN && labels.rank < 2) logits = shape_of_dims(2, in_dims(c, 0, 2));
   Dim sizes[2];
   for (int axis = 0; axis < 2; axis++) {
-    Dim a = operand_size(logits, axis), b = operand_size(labels, axis);
-    Dim known = a == DIM_UNKNOWN ? b : a;
-    if (a != DIM_UNKNOWN && b != DIM_UNKNOWN)
-      sizes[axis] = dim_broadcast(c, a, b);
-    else if (known != DIM_UNKNOWN && dim_known_different(c, known, 1))
-      sizes[axis] = known;
-    else
-      sizes[axis] = dim_fresh(c, 0, DIM_UNKNOWN);
+    Dim size = dim_broadcast(c, operand_size(logits, axis), operand_size(labels, axis));
+    sizes[axis] = size == DIM_UNKNOWN ? any_count(c) : size;
   }
   out_vector(c, 0, sizes[0]);
   out_matrix(c, 1, sizes[0], sizes[1]);

@@ -13,12 +13,6 @@ SparseShape in_sparse_at(Infer *c, int indices, int values, int shape) {
   return (SparseShape){count, rank, in_as_shape(c, shape)};
 }
 
-Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes) {
-  Dim *dims = dims_new(c, rank);
-  dims_copy(dims, sizes, rank);
-  return shape_of_dims(rank, dims);
-}
-
 /* The output is a vector of `rank` sizes: those of `shape`, which may be partial. */
 static void out_sizes(Infer *c, int output, Dim rank, Shape shape) {
   out_vector(c, output, shape.rank == RANK_UNKNOWN ? rank : shape.rank);

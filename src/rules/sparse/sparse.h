@@ -2,7 +2,7 @@
 #ifndef SHAPED_RULES_SPARSE_SPARSE_H
 #define SHAPED_RULES_SPARSE_SPARSE_H
 
-#include "infer/rule.h"
+#include "rules/axes.h"
 
 typedef struct {
   Dim count, rank;
@@ -20,10 +20,5 @@ void out_sparse_at(Infer *c, int first, int stride, SparseShape sparse);
 static inline void out_sparse(Infer *c, Dim count, Dim rank, Shape dense) {
   out_sparse_at(c, 0, 1, (SparseShape){count, rank, dense});
 }
-
-/* A shape with these sizes, kept in the arena. */
-Shape shape_of_sizes(Infer *c, int rank, const Dim *sizes);
-
-static inline Dim any_count(Infer *c) { return dim_fresh(c, 0, DIM_UNKNOWN); }
 
 #endif

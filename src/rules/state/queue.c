@@ -1,4 +1,4 @@
-/* Queues, staging areas that keep their order, and the readers that take work from queues. */
+/* Queues, and the staging areas that keep their order as a queue does. */
 #include "infer/state/cell.h"
 #include "infer/state/list.h"
 #include "rules/state/resources.h"
@@ -144,12 +144,14 @@ static void out_any_batch(Infer *c, Dim count) {
   out_contents(c, 0, contents_of_rows(c, tuple, count, ANY_SIZE));
 }
 
+enum { UP_TO = 1 }; /* A variant: a closed queue gives what it has left. */
+
 static void dequeue_many(Infer *c) {
   Dim wanted = in_value(c, 1);
   require_at_least(c, wanted, 0, "n");
   Resource *queue = handle_resource(in_handle(c, 0), CELL_QUEUE);
   Line *line = wanted > 0 ? resource_before_change(c, queue) : NULL;
-  bool may_be_short = c->rule->variant;
+  bool may_be_short = c->rule->variant == UP_TO;
   Dim count = line && may_be_short ? dim_min(c, wanted, (Dim)line_length(line)) : wanted;
   if (line && (count == 0 || (size_t)count > line_length(line))) line = NULL;
   if (line)
@@ -164,7 +166,7 @@ static void out_length(Infer *c, const Handle *handle, CellKind kind) {
   Resource *queue = handle_resource(handle, kind);
   const Line *line = resource_now(c, queue);
   if (line) resource_rely(c, queue);
-  out_count_of(c, line ? (Dim)line_length(line) : DIM_UNKNOWN);
+  out_natural(c, line ? (Dim)line_length(line) : DIM_UNKNOWN);
 }
 
 static void queue_size(Infer *c) { out_length(c, in_handle(c, 0), CELL_QUEUE); }
@@ -200,20 +202,6 @@ static void stage_peek(Infer *c) {
   }
 }
 
-static void make_reader(Infer *c) { out_resource(c, NULL); }
-
-static void read_record(Infer *c) {
-  scalar_outputs(c);
-  resource_change(c, in_handle(c, 1), CELL_QUEUE, NULL);
-}
-
-static void read_records(Infer *c) {
-  Dim count = dim_fresh(c, 0, dim_max(c, in_value(c, 2), 0));
-  out_vector(c, 0, count);
-  out_vector(c, 1, count);
-  resource_change(c, in_handle(c, 1), CELL_QUEUE, NULL);
-}
-
 static const Rule rules[] = {
     WITH_V2(FIFOQueue, .shape = make_queue),
     WITH_V2(PaddingFIFOQueue, .shape = make_queue),
@@ -224,7 +212,7 @@ static const Rule rules[] = {
     WITH_V2(QueueEnqueueMany, .shape = enqueue_many),
     WITH_V2(QueueDequeue, .shape = dequeue, .reason = REASON_STATE),
     WITH_V2(QueueDequeueMany, .shape = dequeue_many, .reason = REASON_STATE),
-    WITH_V2(QueueDequeueUpTo, .shape = dequeue_many, .variant = true, .reason = REASON_STATE),
+    WITH_V2(QueueDequeueUpTo, .shape = dequeue_many, .variant = UP_TO, .reason = REASON_STATE),
     WITH_V2(QueueSize, .shape = queue_size, .reason = REASON_STATE),
     WITH_V2(QueueIsClosed, .shape = scalar_outputs, .reason = REASON_STATE),
     WITH_V2(QueueClose, .shape = scalar_outputs),
@@ -235,20 +223,6 @@ static const Rule rules[] = {
     {OP_StageSize, .shape = stage_size},
     {OP_StageClear, .shape = stage_clear},
 
-    WITH_V2(FixedLengthRecordReader, .shape = make_reader),
-    WITH_V2(IdentityReader, .shape = make_reader),
-    WITH_V2(TFRecordReader, .shape = make_reader),
-    WITH_V2(TextLineReader, .shape = make_reader),
-    WITH_V2(WholeFileReader, .shape = make_reader),
-    {OP_LMDBReader, .shape = make_reader},
-    WITH_V2(ReaderRead, .shape = read_record, .reason = REASON_EXTERNAL),
-    WITH_V2(ReaderReadUpTo, .shape = read_records, .reason = REASON_EXTERNAL),
-    WITH_V2(ReaderNumRecordsProduced, .shape = scalar_outputs, .reason = REASON_STATE),
-    WITH_V2(ReaderNumWorkUnitsCompleted, .shape = scalar_outputs, .reason = REASON_STATE),
-    WITH_V2(ReaderSerializeState, .shape = scalar_outputs, .reason = REASON_STATE),
-    WITH_V2(ReaderRestoreState, .shape = scalar_outputs),
-    WITH_V2(ReaderReset, .shape = scalar_outputs),
-    {OP_RecordInput, .pattern = "-> [@batch_size]", .reason = REASON_EXTERNAL},
 };
 
 const RuleFamily queue_rules = {rules, COUNT_OF(rules)};

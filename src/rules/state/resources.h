@@ -2,8 +2,8 @@
 #ifndef SHAPED_RULES_STATE_RESOURCES_H
 #define SHAPED_RULES_STATE_RESOURCES_H
 
-#include "infer/rule.h"
 #include "infer/state/handle.h"
+#include "rules/axes.h"
 
 static inline const Handle *in_handle(const Infer *c, int input) {
   return in_tensor(c, input)->handle;
@@ -32,8 +32,8 @@ static inline void out_integer(Infer *c, Dim value) {
 }
 
 /* Likewise, but it is known not to be negative. */
-static inline void out_count_of(Infer *c, Dim count) {
-  out_integer(c, count == DIM_UNKNOWN ? dim_fresh(c, 0, DIM_UNKNOWN) : count);
+static inline void out_natural(Infer *c, Dim count) {
+  out_integer(c, count == DIM_UNKNOWN ? any_count(c) : count);
 }
 
 /* The input, which must have rows. */

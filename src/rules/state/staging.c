@@ -62,7 +62,7 @@ static void barrier_take(Infer *c) {
     out_content(c, i, content_of_rows(c, get_component(c, barrier, i - 2), count, ANY_SIZE));
 }
 
-static void unknown_count(Infer *c) { out_count_of(c, DIM_UNKNOWN); }
+static void unknown_count(Infer *c) { out_natural(c, DIM_UNKNOWN); }
 
 typedef struct {
   int64_t key, component;
@@ -204,7 +204,7 @@ static void take_gradient(Infer *c) { out_content(c, 0, take(c)); }
 static void take_sparse_gradient(Infer *c) {
   Content gradient = take(c);
   Dim rows = shape_axis(c, gradient.shape, 0);
-  if (rows == DIM_UNKNOWN) rows = dim_fresh(c, 0, DIM_UNKNOWN);
+  if (rows == DIM_UNKNOWN) rows = any_count(c);
   out_vector(c, 0, rows);
   out_content(c, 1, content_of_rows(c, content_row(c, gradient, DIM_UNKNOWN), rows, ANY_SIZE));
   out_vector(c, 2, shape_rank(c, gradient.shape));

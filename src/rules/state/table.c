@@ -157,14 +157,14 @@ static Census take_census(Infer *c) {
   return replay(c, table->cell, last);
 }
 
-static void size(Infer *c) { out_count_of(c, take_census(c).entries); }
+static void size(Infer *c) { out_natural(c, take_census(c).entries); }
 
 static void export(Infer *c) {
   const Resource *table = handle_resource(in_handle(c, 0), CELL_TABLE);
   if (!table || table->cell->declared.count != 2) return;
   Census census = take_census(c);
   Dim rows = is_dense(table->cell) ? census.buckets : census.entries;
-  if (rows == DIM_UNKNOWN) rows = dim_fresh(c, 0, DIM_UNKNOWN);
+  if (rows == DIM_UNKNOWN) rows = any_count(c);
   for (int i = 0; i < 2; i++) {
     Content row = table->cell->declared.items[i];
     /* A dense table gives its buckets as they are, a row for each. */

@@ -1,4 +1,4 @@
-/* TensorArrays and Stacks: the lists of v1 loops, which are resources that last for one run.
+/* TensorArrays: the lists of v1 loops, which are resources that last for one run.
  *
  * An array's elements are written once, and each op passes on a flow, so the flow carries a list of
  * what was written before it. The array's cell answers for the writes that a flow has not seen. */
@@ -249,7 +249,7 @@ static void size(Infer *c) {
   Dim length = !array            ? DIM_UNKNOWN
                : array->may_grow ? in_view(c, 1, DT_INVALID).list.length
                                  : array->start->length;
-  out_count_of(c, length);
+  out_natural(c, length);
 }
 
 static Content with_prefix(Infer *c, Shape prefix, Content content) {
@@ -279,46 +279,6 @@ static void make_gradient(Infer *c) {
   out_array(c, cell_at(c, CELL_ARRAY, in_handle(c, 0)->resources[0]->cell), array, view.list);
 }
 
-/* Stacks. */
-
-typedef struct Pile {
-  Content top;
-  struct Pile *below; /* NULL in the empty one. */
-} Pile;
-
-static void make_stack(Infer *c) {
-  Cell *cell = cell_of_node(c, CELL_STACK);
-  if (cell_claim(c, cell))
-    cell->declared =
-        contents_of_one(c, content_of_shape(attr_dtype(c, ATTR_elem_type), UNKNOWN_SHAPE));
-  const Handle *handle = cell_new_handle(c, cell);
-  handle->resources[0]->now = SCRATCH(c, Pile, 1);
-  out_resource(c, handle);
-}
-
-static void push(Infer *c) {
-  Content element = content_of(c, in_tensor(c, 1));
-  Pile *below = resource_before_change(c, handle_resource(in_handle(c, 0), CELL_STACK));
-  Pile *pile = below ? SCRATCH(c, Pile, 1) : NULL;
-  if (pile) *pile = (Pile){element, below};
-  out_forward(c, 0, 1);
-  cell_put(c, in_handle(c, 0), CELL_STACK, (Contents){&element, 1});
-  resource_change(c, in_handle(c, 0), CELL_STACK, pile);
-}
-
-static void pop(Infer *c) {
-  Resource *resource = handle_resource(in_handle(c, 0), CELL_STACK);
-  Pile *pile = resource_before_change(c, resource);
-  Contents any;
-  if (pile && pile->below) {
-    resource_rely(c, resource);
-    out_content(c, 0, pile->top);
-  } else if (cell_get(c, in_handle(c, 0), CELL_STACK, &any)) {
-    out_contents(c, 0, any);
-  }
-  resource_change(c, in_handle(c, 0), CELL_STACK, pile ? pile->below : NULL);
-}
-
 static const Rule rules[] = {
     WITH_V3(TensorArray, .shape = make_array),
     WITH_V3(TensorArrayGrad, .shape = make_gradient),
@@ -334,10 +294,6 @@ static const Rule rules[] = {
     {OP_TensorArrayUnpack, .shape = unpack},
     {OP_TensorArrayPack, .shape = pack, .reason = REASON_STATE},
 
-    WITH_V2(Stack, .shape = make_stack),
-    WITH_V2(StackPush, .shape = push),
-    WITH_V2(StackPop, .shape = pop, .reason = REASON_STATE),
-    WITH_V2(StackClose, .shape = scalar_outputs),
 };
 
 const RuleFamily tensor_array_rules = {rules, COUNT_OF(rules)};

@@ -256,10 +256,7 @@ static void gather(Infer *c) {
 }
 
 static Shape without_first_size(Infer *c, Shape shape) {
-  if (shape.rank < 1) return shape;
-  Dim *dims = dims_new(c, shape.rank);
-  dims_copy(dims + 1, shape.dims + 1, shape.rank - 1);
-  return shape_of_dims(shape.rank, dims);
+  return shape.rank < 1 ? shape : shape_with_size(c, shape, 0, DIM_UNKNOWN);
 }
 
 static void concat(Infer *c) {
@@ -279,7 +276,7 @@ static void concat(Infer *c) {
   out_concatenation(c, selection, each);
 }
 
-static void length(Infer *c) { out_count_of(c, list_open(c, in_handle(c, 0), DT_INVALID).length); }
+static void length(Infer *c) { out_natural(c, list_open(c, in_handle(c, 0), DT_INVALID).length); }
 
 static void element_shape(Infer *c) {
   Handle list = list_open(c, in_handle(c, 0), DT_INVALID);

@@ -2,6 +2,7 @@
 #include "infer/state/variable.h"
 
 #include "rules/arrays.h"
+#include "rules/device/shards.h"
 #include "rules/state/resources.h"
 
 /* The shared_name that asks for a new variable at each run of the node. */
@@ -159,12 +160,7 @@ static void scatter_nd(Infer *c) {
 
 static void assign_slice(Infer *c) {
   Shape shape = variable_shape(c, in_dtype(c, 4));
-  Shape slice = strided_slice_shape(c, shape, 1), value = in_shape(c, 4);
-  if (value.rank != RANK_UNKNOWN && dim_known_at_least(c, shape_element_count(c, slice), 1)) {
-    for (int back = 1; back <= value.rank && slice.rank != RANK_UNKNOWN; back++)
-      require_stretches(c, value.dims[value.rank - back],
-                        back <= slice.rank ? slice.dims[slice.rank - back] : 1);
-  }
+  check_slice_update(c, shape);
   variable_update(c, 0, NULL, 0);
   out_reference(c, shape);
 }
@@ -189,46 +185,13 @@ static void destroy_resource(Infer *c) {
     if (!cell_is_variable(handle->resources[i]->cell)) cell_abandon(c, handle->resources[i]->cell);
 }
 
-/* The counts of parts along each axis, which multiply to `total`, and the paddings or none. */
-static Ints attr_partition(Infer *c, AttrId id, int total, Ints *paddings) {
-  Ints parts = attr_ints(c, id);
-  *paddings = attr_ints(c, ATTR_paddings);
-  require(c, parts.count <= MAX_RANK && (paddings->count == 0 || paddings->count == parts.count),
-          "paddings must be empty, or have an entry for each axis");
-  int64_t product = 1;
-  for (int axis = 0; axis < parts.count; axis++) {
-    require(c, parts.items[axis] >= 1 && parts.items[axis] <= total / product,
-            "the parts along each axis must be positive, and multiply to N = %d", total);
-    require(c, !paddings->count || paddings->items[axis] >= 0, "a padding is negative");
-    product *= parts.items[axis];
-  }
-  require(c, product == total, "the parts along each axis must multiply to N = %d", total);
-  return parts;
-}
-
 static void read_split(Infer *c) {
-  Ints paddings, splits = attr_partition(c, ATTR_num_splits, out_count(c), &paddings);
-  const Dim *whole = shape_dims(c, variable_shape(c, attr_dtype(c, ATTR_T)), splits.count);
-  Dim *dims = dims_new(c, splits.count);
-  for (int axis = 0; axis < splits.count; axis++) {
-    Dim size = whole[axis] == DIM_UNKNOWN ? dim_fresh(c, 0, DIM_UNKNOWN) : whole[axis];
-    if (paddings.count) size = dim_add(c, size, paddings.items[axis]);
-    dims[axis] = dim_divide_exactly(c, size, splits.items[axis], "the padded size");
-  }
-  for (int i = 0; i < out_count(c); i++) out_shape(c, i, shape_of_dims(splits.count, dims));
+  Ints parts = attr_parts(c, ATTR_num_splits, out_count(c));
+  out_shards(c, variable_shape(c, attr_dtype(c, ATTR_T)), parts);
 }
 
 static void assign_concat(Infer *c) {
-  Ints paddings, concats = attr_partition(c, ATTR_num_concats, in_count(c) - 1, &paddings);
-  Shape part = shape_of_dims(concats.count, in_dims(c, 1, concats.count));
-  for (int i = 2; i < in_count(c); i++) part = shape_unify(c, part, in_shape(c, i));
-  Dim *dims = dims_new(c, concats.count);
-  for (int axis = 0; axis < concats.count; axis++) {
-    dims[axis] = dim_mul(c, part.dims[axis], concats.items[axis]);
-    if (paddings.count) dims[axis] = dim_sub(c, dims[axis], paddings.items[axis]);
-    require_at_least(c, dims[axis], 0, "the size without its padding");
-  }
-  Shape whole = shape_of_dims(concats.count, dims);
+  Shape whole = in_joined_shards(c, 1, attr_parts(c, ATTR_num_concats, in_count(c) - 1));
   variable_assign(c, 0, content_of_shape(attr_dtype(c, ATTR_T), whole), false);
 }
 

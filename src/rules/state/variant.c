@@ -89,7 +89,7 @@ static void map_has_key(Infer *c) {
   out_integer(c, in_key(c, &map, &key) ? find_value(&map, key) != NULL : DIM_UNKNOWN);
 }
 
-static void map_size(Infer *c) { out_count_of(c, in_map(c).length); }
+static void map_size(Infer *c) { out_natural(c, in_map(c).length); }
 
 static void map_keys(Infer *c) {
   Handle map = in_map(c);
