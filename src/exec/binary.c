@@ -108,6 +108,18 @@ static double on_floats(Operation operation, DType dtype, double a, double b) {
   }
 }
 
+static bool may_be_zero(Real x) { return x.error && x.error >= fabs(x.value); }
+
+/* Whether the corners of the operands' errors tell nothing of the results between them. */
+static bool may_jump(Operation operation, Real a, Real b) {
+  if (operation == POWER) return may_be_zero(a) && b.value - b.error < 0;
+  if (operation < DIVIDE || operation > FLOOR_MODULO) return false;
+  if (may_be_zero(b)) return true;
+  /* A remainder that may go all the way round can come back to where it was. */
+  double drift = a.error + (b.error ? fabs(a.value / b.value) * b.error : 0);
+  return operation >= TRUNCATE_MODULO && drift && 2 * drift >= fabs(b.value);
+}
+
 /* The result's error is the most that it moves by within its operands' errors. */
 static Real on_reals(Operation operation, DType dtype, Real a, Real b) {
   Real y = {on_floats(operation, dtype, a.value, b.value), 0};
@@ -120,8 +132,7 @@ static Real on_reals(Operation operation, DType dtype, Real a, Real b) {
   if (operation == ARC_TANGENT ||
       (operation == POWER && !(is_small_integer && b.value == floor(b.value))))
     y.error += isfinite(y.value) ? approximation_error(dtype, y.value) : 0;
-  bool divides = operation >= DIVIDE && operation <= FLOOR_MODULO;
-  if (divides && b.error && b.error >= fabs(b.value)) y.error = INFINITY;
+  if (may_jump(operation, a, b)) y.error = INFINITY;
   return y;
 }
 

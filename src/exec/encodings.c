@@ -5,19 +5,6 @@
 #include "exec/sparse.h"
 #include "exec/text.h"
 
-int32_t utf8_next(Span text, size_t *at) {
-  int32_t first = (unsigned char)text.data[(*at)++];
-  int more = first >= 0xF0 ? 3 : first >= 0xE0 ? 2 : first >= 0xC0;
-  int32_t code = more ? first & 0x3F >> more : first;
-  while (more--) code = code << 6 | (text.data[(*at)++] & 0x3F);
-  return code;
-}
-
-Span valid_utf8(Infer *c, Span text) {
-  supported(c, span_utf8_prefix(text) == text.size);
-  return text;
-}
-
 static bool is_utf8(Infer *c, AttrId encoding) {
   const char *name = job_text(c->job, attr_string(c, encoding));
   return !strcasecmp(name, "UTF-8") || !strcasecmp(name, "UTF8");
@@ -106,12 +93,12 @@ static void decode_numbers(Infer *c, int64_t size) {
   Array *y = result_new(c, 0, extent.rank, extent.dims);
   int64_t mirror =
       attr_bool(c, ATTR_little_endian) ? 0 : width / (dtype_is_complex(dtype) ? 2 : 1) - 1;
-  char *bytes = WORKSPACE(c, char, y->count *width);
+  int64_t byte_count = y->count * width;
+  char *bytes = WORKSPACE(c, char, byte_count);
   for (int64_t i = 0; i < x->count; i++)
     for (int64_t k = 0; k < size_min(size, (int64_t)x->strings[i].size); k++)
       bytes[i * size + (k ^ mirror)] = x->strings[i].data[k];
-  Constant packed = {
-      .dtype = dtype, .count = y->count, .content = {bytes, (size_t)(y->count * width)}};
+  Constant packed = {.dtype = dtype, .count = y->count, .content = {bytes, (size_t)byte_count}};
   compute_spend(c, y->count, y->count * (int64_t)array_element_size(dtype));
   if (y->count) y->ints = constant_array(c->job, &packed)->ints;
 }

@@ -164,17 +164,20 @@ static void dynamic_stitch(Infer *c) {
   Array *y = result_for(c, 0, first, extent.rank, extent.dims);
   int64_t run = row_size(y), unset = length;
   bool *is_set = array_is_hollow(y) ? NULL : WORKSPACE(c, bool, length);
+  bool is_contested = false;
   for (int k = 0; k < count; k++) {
     const Array *indices = operand(c, k), *rows = as_rows(c, operand(c, count + k), indices);
     require(c, row_size(rows) == run, "the slices' shapes differ");
     if (!array_is_hollow(y) && !array_is_hollow(rows)) compute_spend(c, rows->count, 0);
     for (int64_t i = 0; is_set && i < indices->count; i++) {
       copy_elements(c, y, indices->ints[i] * run, rows, i * run, run);
+      is_contested |= is_set[indices->ints[i]];
       unset -= !is_set[indices->ints[i]];
       is_set[indices->ints[i]] = true;
     }
   }
-  if (unset) y->ints = NULL; /* The runtime leaves such rows as it finds them. */
+  /* The runtime leaves an unset row as it finds it, and in parallel any writer may be the last. */
+  if (unset || (is_contested && rule_op(c) == OP_ParallelDynamicStitch)) y->ints = NULL;
 }
 
 static const Kernel kernels[] = {

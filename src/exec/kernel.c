@@ -21,6 +21,10 @@ int64_t axes_product(const Array *array, int start, int end) {
   return product;
 }
 
+void position_to_index(int64_t position, const int64_t *dims, int rank, int64_t *index) {
+  for (int d = rank - 1; d >= 0; position /= dims[d--]) index[d] = position % dims[d];
+}
+
 bool starts_with_dims(const Array *array, const Array *prefix) {
   if (array->rank < prefix->rank) return false;
   for (int axis = 0; axis < prefix->rank; axis++)

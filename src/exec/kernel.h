@@ -65,6 +65,8 @@ void extent_add_axes(Infer *c, Extent *extent, const Array *array, int start, in
 int64_t axes_product(const Array *array, int start, int end);
 /* The elements in one index of the first axis. */
 static inline int64_t row_size(const Array *array) { return axes_product(array, 1, array->rank); }
+/* The coordinates of a row-major position. */
+void position_to_index(int64_t position, const int64_t *dims, int rank, int64_t *index);
 bool same_dims(const Array *a, const Array *b);
 /* Whether `array`'s shape starts with `prefix`'s. */
 bool starts_with_dims(const Array *array, const Array *prefix);

@@ -182,7 +182,8 @@ static void decode_by_beam(Infer *c) {
     require(c, count <= beam.count, "there are fewer paths than top_paths");
     for (int k = 0; k < count; k++) {
       if (k + 1 < beam.count)
-        is_likelier(c, &beam, beam.items[k]->now.total, beam.items[k + 1]->now.total);
+        certain_order(c, (Real){beam.items[k]->now.total, beam.error},
+                      (Real){beam.items[k + 1]->now.total, beam.error});
       add_path(c, &paths[k], beam.items[k]);
     }
   }

@@ -1,11 +1,14 @@
 /* Ops that rearrange a tensor's elements. */
 #include "exec/layout.h"
 
-static void reshape(Infer *c) {
+/* These elements, in the shape that the rule gave. */
+static void result_reshaped(Infer *c, const Array *array) {
   Shape shape = out_tensor(c, 0)->shape;
   supported(c, shape_is_constant(shape));
-  result_set(c, 0, array_reshaped(c, operand(c, 0), shape.rank, shape.dims));
+  result_set(c, 0, array_reshaped(c, array, shape.rank, shape.dims));
 }
+
+static void reshape(Infer *c) { result_reshaped(c, operand(c, 0)); }
 
 static void visit(Infer *c, const Track *tracks, const Array *padding) {
   result_set(c, 0, array_visit(c, operand(c, 0), tracks, operand(c, 0)->rank, padding));
@@ -215,11 +218,7 @@ static Array *strided_box(Infer *c, const Array *x) {
   return array_visit(c, x, tracks, x->rank, NULL);
 }
 
-static void strided_slice(Infer *c) {
-  Shape shape = out_tensor(c, 0)->shape;
-  supported(c, shape_is_constant(shape));
-  result_set(c, 0, array_reshaped(c, strided_box(c, operand(c, 0)), shape.rank, shape.dims));
-}
+static void strided_slice(Infer *c) { result_reshaped(c, strided_box(c, operand(c, 0))); }
 
 static void strided_update(Infer *c) {
   Array *y = result_as_inferred(c, 0);

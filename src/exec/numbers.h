@@ -47,14 +47,18 @@ static inline void certain(Infer *c, bool is_certain) {
   if (!is_certain) compute_decline(c, REASON_DATA);
 }
 
-/* Each leaves the kernel unless the array is integral or floating; and, the second, error-free. */
+/* Leaves the kernel unless the array is integral or floating. */
 const Array *numeric(Infer *c, const Array *array);
+/* Likewise, and unless it is free of errors. */
 const Array *exact(Infer *c, const Array *array);
 
-/* -1, 0 or 1, or UNORDERED with a NaN. Elements are numbers or strings, of one dtype. */
+/* -1, 0 or 1, or UNORDERED with a NaN. Elements are numbers or strings, of one dtype. Both leave
+ * the kernel at an order that is not certain. */
 enum { UNORDERED = 2 };
 int compare_reals(Infer *c, Real a, Real b);
 int compare_elements(Infer *c, const Array *a, int64_t i, const Array *b, int64_t j);
+/* Leaves the kernel if their errors could change the order of the two. */
+static inline void certain_order(Infer *c, Real a, Real b) { compare_reals(c, a, b); }
 bool element_is_true(Infer *c, const Array *array, int64_t i);
 
 typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN, FOLD_MEAN } FoldKind;

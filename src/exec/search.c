@@ -10,8 +10,7 @@ static void where(Infer *c) {
   int64_t *index = result_matrix(c, 0, count, x->rank)->ints;
   for (int64_t i = 0; i < x->count; i++) {
     if (!element_is_true(c, x, i)) continue;
-    int64_t rest = i;
-    for (int d = x->rank - 1; d >= 0; rest /= x->dims[d--]) index[d] = rest % x->dims[d];
+    position_to_index(i, x->dims, x->rank, index);
     index += x->rank;
   }
 }
@@ -109,7 +108,8 @@ static void top_k(Infer *c) {
     int64_t start = row * length;
     const int64_t *sorted = sort_line(c, x, start, -1);
     for (int64_t i = 1; x->errors && i < length; i++)
-      compare_elements(c, x, start + sorted[size_min(i, k) - 1], x, start + sorted[i]);
+      certain_order(c, real_at(x, start + sorted[size_min(i, k) - 1]),
+                    real_at(x, start + sorted[i]));
     for (int64_t i = 0; i < k; i++) {
       copy_elements(c, values, row * k + i, x, start + sorted[i], 1);
       indices->ints[row * k + i] = dtype_wrap(indices->dtype, sorted[i]);

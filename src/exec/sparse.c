@@ -24,10 +24,6 @@ int64_t sparse_position(Infer *c, Sparse x, int64_t entry, int rank) {
   return position;
 }
 
-void position_to_index(int64_t position, const int64_t *dims, int rank, int64_t *index) {
-  for (int d = rank - 1; d >= 0; position /= dims[d--]) index[d] = position % dims[d];
-}
-
 static int64_t *ints_copy(Infer *c, const int64_t *ints, int64_t count) {
   int64_t *copy = WORKSPACE(c, int64_t, count);
   for (int64_t i = 0; i < count; i++) copy[i] = ints[i];

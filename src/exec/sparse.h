@@ -23,7 +23,6 @@ static inline const int64_t *sparse_index(Sparse x, int64_t entry) {
 
 /* The row-major position that an entry's first `rank` coordinates have, which must be in range. */
 int64_t sparse_position(Infer *c, Sparse x, int64_t entry, int rank);
-void position_to_index(int64_t position, const int64_t *dims, int rank, int64_t *index);
 
 /* Sets the outputs `first`, `first + stride` and, unless `dims` is NULL, `first + 2 * stride`. */
 void result_sparse_at(Infer *c, int first, int stride, Sparse x);

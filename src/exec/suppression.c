@@ -48,7 +48,7 @@ static size_t best_of(Infer *c, const Candidate *candidates, size_t count) {
   for (size_t i = 1; i < count; i++)
     if (candidates[i].score.value > candidates[best].score.value) best = i;
   for (size_t i = 0; i < count; i++)
-    if (i != best) compare_reals(c, candidates[i].score, candidates[best].score);
+    if (i != best) certain_order(c, candidates[i].score, candidates[best].score);
   return best;
 }
 

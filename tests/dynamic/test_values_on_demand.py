@@ -82,6 +82,33 @@ def test_a_choice_within_rounding_error_is_left_open(server, length, shape):
     assert infer(server, g, {"x": length}, dynamic=True)[filled] == shape
 
 
+@pytest.mark.parametrize(("term", "shape"), [(10.5, "int64[1, 1]"), (1000000.5, "int64[?, 1]")])
+def test_a_remainder_is_left_open_if_its_error_spans_the_divisor(server, term, shape):
+    g = Graph()
+    total = g.Sum(g.input("x", "float32[1, 3]"), 1)
+    found = g.Where(g.Greater(g.FloorMod(total, 1.0), 0.25))
+    assert infer(server, g, {"x": [[term] * 3]}, dynamic=True)[found] == shape
+
+
+@pytest.mark.parametrize(
+    ("rest", "shape"), [(2999000.0, "int64[0, 1]"), (3000001.0, "int64[?, 1]")]
+)
+def test_a_power_is_left_open_if_its_error_spans_a_pole(server, rest, shape):
+    g = Graph()
+    base = g.Sub(g.Sum(g.input("x", "float32[1, 3]"), 1), rest)
+    found = g.Where(g.Greater(g.Pow(base, -2.0), 100.0))
+    assert infer(server, g, {"x": [[1000000.5] * 3]}, dynamic=True)[found] == shape
+
+
+@pytest.mark.parametrize(
+    ("op", "shape"), [("DynamicStitch", "int64[1, 1]"), ("ParallelDynamicStitch", "int64[?, 1]")]
+)
+def test_only_a_serial_stitch_lets_the_last_of_two_rows_win(server, op, shape):
+    g = Graph()
+    found = positives(g, g.op(op, [g.const([0]), g.const([0])], [g.const([0.0]), g.const([1.0])]))
+    assert infer(server, g, dynamic=True)[found] == shape
+
+
 def test_floats_are_rounded_to_their_type_at_each_op(server):
     g = Graph()
     lost = positives(g, g.Sub(g.AddV2([2.0**24], 1.0), 2.0**24))
