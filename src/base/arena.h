@@ -2,7 +2,7 @@
 #ifndef SHAPED_BASE_ARENA_H
 #define SHAPED_BASE_ARENA_H
 
-#include <stddef.h>
+#include "base/span.h"
 
 typedef struct ArenaBlock ArenaBlock;
 
@@ -20,10 +20,10 @@ enum { ARENA_ALIGNMENT = 8, ARENA_LARGE_SIZE = 64 << 10 };
 void *arena_alloc_slow(Arena *arena, size_t size);
 
 /* Uninitialized memory, or NULL past the limit. */
-static inline void *arena_alloc(Arena *arena, size_t size) {
+static ALWAYS_INLINE void *arena_alloc(Arena *arena, size_t size) {
 #ifndef SHAPED_SANITIZE
   size_t padded = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
-  if (size < ARENA_LARGE_SIZE && arena->next && padded <= (size_t)(arena->end - arena->next)) {
+  if (size < ARENA_LARGE_SIZE && padded < (uintptr_t)arena->end - (uintptr_t)arena->next) {
     arena->next += padded;
     return arena->next - padded;
   }

@@ -58,13 +58,13 @@ static inline void job_poll(Job *job) {
 /* Uninitialized memory for `count` items. Never NULL. */
 static ALWAYS_INLINE void *job_alloc(Job *job, size_t count, size_t item_size) {
   size_t size;
-  void *memory =
-      __builtin_mul_overflow(count, item_size, &size) ? NULL : arena_alloc(job->arena, size);
+  if (__builtin_mul_overflow(count, item_size, &size)) job_out_of_memory(job);
+  void *memory = arena_alloc(job->arena, size);
   if (!memory) job_out_of_memory(job);
   return memory;
 }
 
-static inline void *job_alloc_zeroed(Job *job, size_t count, size_t item_size) {
+static ALWAYS_INLINE void *job_alloc_zeroed(Job *job, size_t count, size_t item_size) {
   void *memory = job_alloc(job, count, item_size);
   return memset(memory, 0, count * item_size);
 }

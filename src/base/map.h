@@ -15,6 +15,11 @@ static inline uint64_t hash_integer(uint64_t seed, uint64_t value) {
   return mixed ^ (mixed >> 32);
 }
 
+/* The slot of a cache. It takes no seed, since a collision there costs only a miss. */
+static inline size_t hash_to_bits(uint64_t value, int bits) {
+  return (size_t)(value * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
+}
+
 /* From borrowed bytes to ids. */
 typedef struct {
   struct NameSlot *slots;

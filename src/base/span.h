@@ -10,6 +10,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* For the few small functions that a profile shows the compiler leaving as calls. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For the rare half of a hot function, which would make the common half save registers. */
+#define NEVER_INLINE __attribute__((noinline))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 typedef struct {
@@ -31,6 +33,27 @@ static inline bool span_equal(Span a, Span b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static ALWAYS_INLINE uint64_t load_word(const char *at, size_t width) {
+  uint64_t word = 0;
+  memcpy(&word, at, width);
+  return word;
+}
+
+static ALWAYS_INLINE bool ends_are_equal(const char *a, const char *b, size_t size, size_t width) {
+  return !((load_word(a, width) ^ load_word(b, width)) |
+           (load_word(a + size - width, width) ^ load_word(b + size - width, width)));
+}
+
+/* As span_equal, for hot loops over names so short that calling memcmp is most of the work. */
+static ALWAYS_INLINE bool name_equal(Span a, Span b) {
+  if (a.size != b.size) return false;
+  if (a.size > 16) return memcmp(a.data, b.data, a.size) == 0;
+  if (a.size >= 8) return ends_are_equal(a.data, b.data, a.size, 8);
+  if (a.size >= 4) return ends_are_equal(a.data, b.data, a.size, 4);
+  if (a.size >= 2) return ends_are_equal(a.data, b.data, a.size, 2);
+  return a.size == 0 || a.data[0] == b.data[0];
+}
+
 /* As memcmp; a prefix comes before the whole. */
 static inline int span_compare(Span a, Span b) {
   size_t shared = a.size < b.size ? a.size : b.size;
@@ -46,6 +69,12 @@ static inline bool span_starts_with(Span span, Span prefix) {
 
 static inline Span span_after(Span span, size_t count) {
   return count ? (Span){span.data + count, span.size - count} : span;
+}
+
+/* Widens `run`, which may be all zeros, to take in the later bytes from `start` to `end`. */
+static inline void span_extend(Span *run, const char *start, const char *end) {
+  if (!run->data) run->data = start;
+  run->size = (size_t)(end - run->data);
 }
 
 /* As isdigit and isspace in the C locale, for any char. */

@@ -93,8 +93,23 @@ static void check_nested(Job *job, Span bytes, Nest nest, int depth, Span whole)
   reader_finish(job, &reader, whole, "AttrValue");
 }
 
+/* Whether it is one field that holds no other AttrValue, or a list of one such, as _class is. */
+static bool is_one_leaf(Span value) {
+  Reader reader = reader_of(value);
+  Span inner;
+  if (reader_take(&reader, ATTR_VALUE_LIST, &inner)) {
+    if (reader.at != reader.end) return false;
+    reader = reader_of(inner);
+  }
+  if (!reader_take(&reader, KIND_STRING, &inner) && !reader_take(&reader, KIND_TENSOR, &inner) &&
+      !reader_take(&reader, KIND_SHAPE, &inner))
+    reader_take(&reader, KIND_INT, &inner);
+  return reader.at == reader.end;
+}
+
 void attr_value_check(Job *job, Span value, Span whole) {
   enum { DEPTH_IN_GRAPH = 3 };
+  if (is_one_leaf(value)) return;
   check_nested(job, value, IN_VALUE, DEPTH_IN_GRAPH, whole);
 }
 

@@ -23,8 +23,14 @@ typedef struct {
 /* The fields of an AttrValue that are no AttrKind. */
 enum { ATTR_VALUE_LIST = 1, ATTR_VALUE_PLACEHOLDER = 9 };
 
+/* Whether it is one number below 128 and nothing else, as most attrs are. */
+static ALWAYS_INLINE bool attr_value_is_small(Span value) {
+  return value.size == 2 && !(value.data[0] & 0x87) && value.data[0] && !(value.data[1] & 0x80);
+}
+
 /* An int, a bool or a type. */
-static inline int64_t attr_value_int(Span value) {
+static ALWAYS_INLINE int64_t attr_value_int(Span value) {
+  if (attr_value_is_small(value)) return value.data[1];
   Reader reader = reader_of(value);
   Field field;
   return reader_next(&reader, &field) ? (int64_t)field.value : 0;

@@ -7,46 +7,69 @@ void body_begin(BodyReader *reader, size_t node_count) {
     job_fail(job, STATUS_RESOURCE_EXHAUSTED, "the graph has %zu nodes; the limit is %zu",
              node_count, job->limits.nodes);
   reader->body->nodes = NEW_UNSET(job, Node, node_count);
+  size_t edge_room = node_count + node_count / 2;
+  reader->edges = reader->edges_end = NEW_UNSET(job, Edge, edge_room);
+  reader->room_end = reader->edges + edge_room;
   name_map_reserve(job, &reader->body->names, node_count);
 }
 
-/* Widens `run` to take in the field from `start` to `end`. */
-static void extend(Span *run, const char *start, const char *end) {
-  if (!run->data) run->data = start;
-  run->size = (size_t)(end - run->data);
+/* `inputs` and `attrs` are the runs of fields that hold those, and may hold others too. */
+typedef struct {
+  Span name, op, inputs, attrs;
+} NodeParts;
+
+static NodeParts split_any_node(BodyReader *reader, Span bytes) {
+  NodeParts parts = {0};
+  Reader fields = reader_of(bytes);
+  const char *start = fields.at;
+  for (Field field; reader_next(&fields, &field); start = fields.at) {
+    if (field.tag == BYTES_FIELD(NODE_NAME)) parts.name = field.bytes;
+    if (field.tag == BYTES_FIELD(NODE_OP)) parts.op = field.bytes;
+    if (field.tag == BYTES_FIELD(NODE_INPUT)) span_extend(&parts.inputs, start, fields.at);
+    if (field.tag == BYTES_FIELD(NODE_ATTR)) span_extend(&parts.attrs, start, fields.at);
+  }
+  reader_finish(reader->job, &fields, reader->graph->whole, "NodeDef");
+  return parts;
+}
+
+static ALWAYS_INLINE Span take_run(Reader *fields, uint32_t number) {
+  const char *start = fields->at;
+  for (Span skipped; reader_take(fields, number, &skipped);) continue;
+  return (Span){start, (size_t)(fields->at - start)};
+}
+
+/* Nearly every writer puts the fields in the order of their numbers. */
+static ALWAYS_INLINE bool split_ordered_node(Span bytes, NodeParts *parts) {
+  Reader fields = reader_of(bytes);
+  if (!reader_take(&fields, NODE_NAME, &parts->name) || !reader_take(&fields, NODE_OP, &parts->op))
+    return false;
+  parts->inputs = take_run(&fields, NODE_INPUT);
+  take_run(&fields, NODE_DEVICE);
+  parts->attrs = take_run(&fields, NODE_ATTR);
+  for (Field field; reader_next(&fields, &field);)
+    if (field.tag >> 3 <= NODE_ATTR) return false;
+  return !fields.error;
 }
 
 void body_read_node(BodyReader *reader, Span bytes) {
   Job *job = reader->job;
   Body *body = reader->body;
   job_poll(job);
-  Span name = {NULL, 0}, op_name = {NULL, 0}, inputs = {NULL, 0}, attrs = {NULL, 0};
-  Reader fields = reader_of(bytes);
-  const char *start = fields.at;
-  for (Field field; reader_next(&fields, &field); start = fields.at) {
-    if (field.tag == BYTES_FIELD(NODE_ATTR))
-      extend(&attrs, start, fields.at);
-    else if (field.tag == BYTES_FIELD(NODE_INPUT))
-      extend(&inputs, start, fields.at);
-    else if (field.tag == BYTES_FIELD(NODE_NAME))
-      name = field.bytes;
-    else if (field.tag == BYTES_FIELD(NODE_OP))
-      op_name = field.bytes;
-  }
-  reader_finish(job, &fields, reader->graph->whole, "NodeDef");
+  NodeParts parts;
+  if (!split_ordered_node(bytes, &parts)) parts = split_any_node(reader, bytes);
+  Span name = parts.name;
   uint32_t name_hash = name_map_prepare(job, &body->names, name);
 
   uint32_t index = body->node_count;
   Node *node = &body->nodes[index];
-  node_take_form(reader, node, op_name, attrs);
+  node_take_form(reader, node, parts.op, parts.attrs);
   node->name = name;
   node->bytes = bytes;
-  OpId id = node->op->id;
-  body->has_v1_control |= op_is_switch(id) || op_is_merge(id) || op_is_enter(id) ||
-                          op_is_exit(id) || op_is_next_iteration(id);
+  body->has_v1_control |= node->is_v1_control;
+  body->has_calls |= node->op->has_functions || node->op->function;
 
   /* Most files list inputs first, and linking now finds them still in the cache. */
-  if (!link_node(reader, node, reader_of(inputs), false)) PUSH(job, reader->unlinked, index);
+  if (!link_node(reader, node, parts.inputs, false)) PUSH(job, reader->unlinked, index);
   if (!node->name.size) node_set_fault(job, node, "node number %u has no name", index + 1);
   if (name_map_add_prepared(job, &body->names, name, name_hash, index) != index)
     node_set_fault(job, node, "an earlier node has the same name");
@@ -57,7 +80,7 @@ void body_finish(BodyReader *reader) {
   for (size_t i = 0; i < reader->unlinked.count; i++) {
     job_poll(reader->job);
     Node *node = &reader->body->nodes[reader->unlinked.items[i]];
-    link_node(reader, node, reader_of(node->bytes), true);
+    link_node(reader, node, node->bytes, true);
   }
   order_nodes(reader->job, reader->body, reader->unlinked.count == 0);
 }

@@ -4,20 +4,21 @@
 
 #include "graph/graph.h"
 
-enum { NODE_NAME = 1, NODE_OP, NODE_INPUT, NODE_ATTR = 5 };
+enum { NODE_NAME = 1, NODE_OP, NODE_INPUT, NODE_DEVICE, NODE_ATTR };
+enum { FUNCTION_SIGNATURE = 1, FUNCTION_NODE = 3, FUNCTION_RET, FUNCTION_CONTROL_RET = 6 };
 
 typedef struct {
   Job *job;
   Graph *graph;
   Body *body;
-  const Binding *binding;    /* NULL for the graph itself. */
-  bool used_binding;         /* So the body holds for this call alone. */
-  uint32_t *arg_lengths;     /* Of a list argument, at its first node. */
-  NameMap empty_args;        /* List arguments of length 0, which have no node. */
-  NameMap undeclared_ports;  /* The ports given to the named outputs of unknown ops. */
-  IntMap ports_used;         /* How many, for each such node. */
-  VECTOR(Edge) edges;        /* Of the node in hand. */
-  VECTOR(uint32_t) unlinked; /* Nodes that name an input which had not been read yet. */
+  const Binding *binding;             /* NULL for the graph itself. */
+  bool used_binding;                  /* So the body holds for this call alone. */
+  uint32_t *arg_lengths;              /* Of a list argument, at its first node. */
+  NameMap empty_args;                 /* List arguments of length 0, which have no node. */
+  NameMap undeclared_ports;           /* The ports given to the named outputs of unknown ops. */
+  IntMap ports_used;                  /* How many, for each such node. */
+  Edge *edges, *edges_end, *room_end; /* Those of the node in hand, and the room after them. */
+  VECTOR(uint32_t) unlinked;          /* Nodes that name an input which had not been read yet. */
 } BodyReader;
 
 /* Makes room for the nodes. Fails the job past the limit on them. */
@@ -26,7 +27,8 @@ void body_begin(BodyReader *reader, size_t node_count);
 void body_read_node(BodyReader *reader, Span bytes);
 void body_finish(BodyReader *reader);
 
-/* Sets all of `node` that its op and its run of attr fields decide, and clears the rest. */
+void forms_begin(Graph *graph, size_t graph_bytes);
+/* Sets all of `node` that its op and its run of attr fields decide, and clears its fault. */
 void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs);
 
 /* The function's attr of that name as its caller binds it, else its default. */
@@ -41,10 +43,11 @@ void node_lacks_attr(Job *job, Node *node, int slot);
 /* Sets the missing attrs that give the length of a list of inputs. */
 void node_imply_lengths(Job *job, Node *node);
 
+void link_add_edge(BodyReader *reader, Edge edge);
 /* Appends to `edges` the tensors that an input's or a result's name stands for, if any. */
 bool link_name(BodyReader *reader, Span name);
 /* Sets the node's inputs. Unless `is_final`, it gives up at a name that leads nowhere yet. */
-bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final);
+bool link_node(BodyReader *reader, Node *node, Span inputs, bool is_final);
 
 void order_nodes(Job *job, Body *body, bool is_in_order);
 

@@ -105,7 +105,7 @@ def name_index(ops: list[Op]) -> list[int]:
     for number, op in enumerate(ops, 1):
         name = op.name.encode()
         slot = len(name)
-        for byte in name:
+        for byte in name[0], name[len(name) // 2], name[-2], name[-1]:
             slot = (slot * 31 + byte) % INDEX_SIZE
         while table[slot]:
             slot = (slot + 1) % INDEX_SIZE
@@ -131,11 +131,14 @@ def source(ops: list[Op]) -> str:
     attrs: list[str] = []
     rows = ["{{0}}"]
     for op in ops:
+        has_lists = any(argument[3] or argument[4] for argument in op.inputs + op.outputs)
+        has_functions = any(attr[3] == "func" for attr in op.attrs)
         rows.append(
             f"{{{name_span(op.name)}, arguments + {len(arguments)}, "
             f"arguments + {len(arguments) + len(op.inputs)}, attrs + {len(attrs)}, "
             f"{len(op.inputs)}, {len(op.outputs)}, {len(op.attrs)}, OP_{op.name}, "
-            f"{int('stateful' in op.flags)}, {int('public' in op.flags)}}}"
+            f"{int('stateful' in op.flags)}, {int('public' in op.flags)}, "
+            f"{int(has_lists)}, {int(has_functions)}}}"
         )
         arguments += [argument_row(argument, op) for argument in op.inputs + op.outputs]
         attrs += map(attr_row, op.attrs)

@@ -4,6 +4,13 @@
 
 enum { MAX_CACHED_ATTR_BYTES = 256, MAX_LISTED_DTYPES = 64 };
 
+/* The node stands for its form for as long as it keeps its `dtypes`. */
+typedef struct CachedForm {
+  const Node *node;
+  const char *attrs;
+  uint32_t attrs_size, tag;
+} CachedForm;
+
 typedef struct {
   Span key, value;
 } AttrEntry;
@@ -41,7 +48,7 @@ Span binding_attr(const Binding *binding, Span name) {
   return (Span){NULL, 0};
 }
 
-static AttrEntry read_attr_entry(BodyReader *reader, Span bytes) {
+static AttrEntry read_any_entry(BodyReader *reader, Span bytes) {
   AttrEntry entry = {SPAN(""), SPAN("")};
   Reader fields = reader_of(bytes);
   for (Field field; reader_next(&fields, &field);) {
@@ -49,10 +56,32 @@ static AttrEntry read_attr_entry(BodyReader *reader, Span bytes) {
     if (field.tag == BYTES_FIELD(2)) entry.value = field.bytes;
   }
   reader_finish(reader->job, &fields, reader->graph->whole, "attr");
-  bool is_one_small_number = entry.value.size == 2 && (entry.value.data[0] & 0x87) == 0 &&
-                             entry.value.data[0] && (entry.value.data[1] & 0x80) == 0;
-  if (!is_one_small_number) attr_value_check(reader->job, entry.value, reader->graph->whole);
   return entry;
+}
+
+/* Most entries are a key and then a value, in fewer than 128 bytes. */
+static ALWAYS_INLINE bool take_short_entry(Reader *fields, AttrEntry *entry) {
+  const unsigned char *at = (const unsigned char *)fields->at;
+  size_t left = (size_t)(fields->end - fields->at);
+  if (left < 4 || at[0] != BYTES_FIELD(NODE_ATTR) || at[2] != BYTES_FIELD(1)) return false;
+  size_t end = 2 + (size_t)at[1], key_end = 4 + (size_t)at[3];
+  if (at[1] >= 0x80 || end > left || key_end + 2 > end || at[key_end] != BYTES_FIELD(2) ||
+      key_end + 2 + at[key_end + 1] != end)
+    return false;
+  *entry = (AttrEntry){{fields->at + 4, key_end - 4}, {fields->at + key_end + 2, at[key_end + 1]}};
+  fields->at += end;
+  return true;
+}
+
+static ALWAYS_INLINE bool next_entry(BodyReader *reader, Reader *fields, AttrEntry *entry) {
+  Span bytes;
+  if (!take_short_entry(fields, entry)) {
+    if (!reader_next_of(fields, NODE_ATTR, &bytes)) return false;
+    *entry = read_any_entry(reader, bytes);
+  }
+  if (!attr_value_is_small(entry->value))
+    attr_value_check(reader->job, entry->value, reader->graph->whole);
+  return true;
 }
 
 /* False if the result holds for this call of a function alone. */
@@ -64,9 +93,7 @@ static bool bind_attrs(BodyReader *reader, Node *node) {
     node->attrs[slot] = op->attrs[slot].default_value;
 
   Reader fields = reader_of(node->bytes);
-  for (Field field; reader_next(&fields, &field);) {
-    if (field.tag != BYTES_FIELD(NODE_ATTR)) continue;
-    AttrEntry entry = read_attr_entry(reader, field.bytes);
+  for (AttrEntry entry; next_entry(reader, &fields, &entry);) {
     int slot = op_attr_slot_named(op, entry.key);
     if (slot == NO_SLOT) {
       node->has_shape_hints |= span_equal(entry.key, SPAN("_output_shapes"));
@@ -118,10 +145,21 @@ static void list_dtypes(Job *job, Node *node) {
 /* A form is a node whose `bytes` are its attrs alone. Returns whether other nodes may share it. */
 static bool read_form(BodyReader *reader, Node *form, Span op_name, Span attrs) {
   *form = (Node){.bytes = attrs, .op = find_op(reader->graph, op_name)};
+  OpId id = form->op->id;
+  form->is_v1_control = op_is_switch(id) || op_is_merge(id) || op_is_enter(id) || op_is_exit(id) ||
+                        op_is_next_iteration(id);
   bool is_general = bind_attrs(reader, form);
   count_outputs(reader->job, form);
   list_dtypes(reader->job, form);
   return is_general && form->dtypes;
+}
+
+void forms_begin(Graph *graph, size_t graph_bytes) {
+  enum { FEWEST = 16, MOST = 1024, BYTES_FOR_EACH = 128 };
+  size_t count = FEWEST;
+  while (count < MOST && count * BYTES_FOR_EACH < graph_bytes) count *= 2;
+  graph->forms = NEW(graph->job, CachedForm, count);
+  graph->form_mask = (uint32_t)count - 1;
 }
 
 void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs) {
@@ -130,21 +168,17 @@ void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs) {
     return;
   }
   /* Unseeded, since a collision costs only a miss. */
-  uint64_t op_hash = op_name.size * 65599 + (unsigned char)op_name.data[0] * 257U +
+  uint64_t op_hash = op_name.size << 16 | (size_t)(unsigned char)op_name.data[0] << 8 |
                      (unsigned char)op_name.data[op_name.size - 1];
-  uint64_t hash = hash_integer(hash_bytes(0, attrs), op_hash);
-  CachedForm *cached = &reader->graph->forms[hash % FORM_CACHE_SIZE];
-  const Node *form = cached->form;
-  if (cached->tag == (uint32_t)(hash >> 32) && form && span_equal(form->bytes, attrs) &&
-      span_equal(form->op->name, op_name)) {
+  uint64_t hash = (hash_bytes(0, attrs) ^ op_hash) * UINT64_C(0x9E3779B97F4A7C15);
+  uint32_t tag = (uint32_t)(hash >> 32);
+  CachedForm *cached = &reader->graph->forms[tag >> 16 & reader->graph->form_mask];
+  const Node *form = cached->node;
+  if (cached->tag == tag && form && form->dtypes && name_equal(form->op->name, op_name) &&
+      name_equal((Span){cached->attrs, cached->attrs_size}, attrs)) {
     *node = *form;
-    return;
+    node->fault = NULL;
+  } else if (read_form(reader, node, op_name, attrs)) {
+    *cached = (CachedForm){node, attrs.data, (uint32_t)attrs.size, tag};
   }
-  /* A form is kept once it has been seen twice: many, such as variables', never come again. */
-  bool is_repeated = cached->tag == (uint32_t)(hash >> 32);
-  *cached = (CachedForm){NULL, (uint32_t)(hash >> 32)};
-  if (!read_form(reader, node, op_name, attrs) || !is_repeated) return;
-  Node *kept = NEW_UNSET(reader->job, Node, 1);
-  *kept = *node;
-  cached->form = kept;
 }

@@ -1,8 +1,6 @@
 /* Reads a FunctionDef's body: arguments, nodes and results. */
 #include "graph/body_reader.h"
 
-enum { FUNCTION_NODE = 3, FUNCTION_RET, FUNCTION_CONTROL_RET = 6 };
-
 const Function *graph_function(const Graph *graph, Span name) {
   uint32_t index = name_map_get(graph->job, &graph->function_names, name);
   return index == MAP_MISSING ? NULL : &graph->functions[index];
@@ -54,14 +52,14 @@ static void add_arguments(BodyReader *reader, const Node *call, int count) {
   }
 }
 
-static void link_results(BodyReader *reader) {
+static void link_results(BodyReader *reader, Span results) {
   Job *job = reader->job;
   Body *body = reader->body;
   const Function *function = reader->binding->function;
   NameMap result_names = {0};
   VECTOR(Span) tensors = {0};
   VECTOR(uint32_t) controls = {0};
-  Reader fields = reader_of(function->bytes);
+  Reader fields = reader_of(results);
   for (Field field; reader_next(&fields, &field);) {
     if (field.tag == BYTES_FIELD(FUNCTION_RET)) {
       name_map_add(job, &result_names, wire_find_bytes(field.bytes, 1), (uint32_t)tensors.count);
@@ -74,17 +72,16 @@ static void link_results(BodyReader *reader) {
   body->control_results = controls.items;
   body->control_result_count = (uint32_t)controls.count;
 
-  reader->edges.count = 0;
   for (int i = 0; i < function->signature.output_count; i++) {
     Span name = function->signature.outputs[i].name;
     uint32_t index = name_map_get(job, &result_names, name);
     if (index != MAP_MISSING && link_name(reader, tensors.items[index])) continue;
-    PUSH(job, reader->edges, (Edge){NO_NODE, 0});
+    link_add_edge(reader, (Edge){NO_NODE, 0});
     body->fault = job_format(job, "the result \"%.*s\" of the function %.*s names no tensor",
                              SPAN_ARGS(name), SPAN_ARGS(function->signature.name));
   }
-  body->results = reader->edges.items;
-  body->result_count = (uint32_t)reader->edges.count;
+  body->results = reader->edges;
+  body->result_count = (uint32_t)(reader->edges_end - reader->edges);
 }
 
 const Body *graph_body(Graph *graph, const Binding *binding) {
@@ -95,18 +92,19 @@ const Body *graph_body(Graph *graph, const Binding *binding) {
       .job = graph->job, .graph = graph, .body = NEW(graph->job, Body, 1), .binding = binding};
   Node call = bound_signature(&reader);
   int64_t arg_count = node_args_length(&call, call.op->inputs, call.op->input_count);
-  size_t node_count = (size_t)arg_count;
-  Reader fields = reader_of(function->bytes);
-  for (Field field; reader_next(&fields, &field);)
-    node_count += field.tag == BYTES_FIELD(FUNCTION_NODE);
-
-  body_begin(&reader, node_count);
+  body_begin(&reader, (size_t)arg_count + function->node_count);
   add_arguments(&reader, &call, (int)arg_count);
-  fields = reader_of(function->bytes);
-  for (Field field; reader_next(&fields, &field);)
+  const char *start = function->bytes.data;
+  Span results = {NULL, 0};
+  Reader fields = reader_of(function->bytes);
+  for (Field field; reader_next(&fields, &field); start = fields.at) {
     if (field.tag == BYTES_FIELD(FUNCTION_NODE)) body_read_node(&reader, field.bytes);
+    if (field.tag == BYTES_FIELD(FUNCTION_RET) || field.tag == BYTES_FIELD(FUNCTION_CONTROL_RET))
+      span_extend(&results, start, fields.at);
+    for (Span node; reader_take(&fields, FUNCTION_NODE, &node);) body_read_node(&reader, node);
+  }
   body_finish(&reader);
-  link_results(&reader);
+  link_results(&reader, results);
   if (!reader.used_binding) function->body = reader.body;
   return reader.body;
 }

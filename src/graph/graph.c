@@ -10,10 +10,15 @@ typedef VECTOR(Function) Functions;
 static Function read_function(Graph *graph, Span bytes, uint32_t index) {
   Span signature = {NULL, 0};
   Reader reader = reader_of(bytes);
-  for (Field field; reader_next(&reader, &field);)
-    if (field.tag == BYTES_FIELD(1)) signature = field.bytes;
+  uint32_t node_count = 0;
+  for (Field field; reader_next(&reader, &field);) {
+    if (field.tag == BYTES_FIELD(FUNCTION_SIGNATURE)) signature = field.bytes;
+    node_count += field.tag == BYTES_FIELD(FUNCTION_NODE);
+    for (Span node; reader_take(&reader, FUNCTION_NODE, &node); node_count++)
+      reader_prefetch(&reader);
+  }
   reader_finish(graph->job, &reader, graph->whole, "FunctionDef");
-  return (Function){op_read(graph->job, signature, graph->whole), bytes, index};
+  return (Function){op_read(graph->job, signature, graph->whole), bytes, index, node_count};
 }
 
 static void read_library(Graph *graph, Span bytes, Functions *functions) {
@@ -32,6 +37,7 @@ static size_t read_header(Graph *graph, Span graph_def) {
   Functions functions = {0};
   Reader reader = reader_of(graph_def);
   for (Field field; reader_next(&reader, &field);) {
+    for (Span node; reader_take(&reader, GRAPH_NODE, &node); node_count++) reader_prefetch(&reader);
     switch (field.tag) {
       case BYTES_FIELD(GRAPH_NODE): node_count++; break;
       case BYTES_FIELD(GRAPH_LIBRARY): read_library(graph, field.bytes, &functions); break;
@@ -56,7 +62,8 @@ static size_t read_header(Graph *graph, Span graph_def) {
 
 Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops, size_t count) {
   Graph *graph = NEW(job, Graph, 1);
-  *graph = (Graph){.job = job, .whole = whole, .forms = NEW(job, CachedForm, FORM_CACHE_SIZE)};
+  *graph = (Graph){.job = job, .whole = whole};
+  forms_begin(graph, graph_def.size);
   for (size_t i = 0; i < count; i++) {
     uint32_t next = (uint32_t)graph->other_ops.count;
     if (name_map_add(job, &graph->other_op_names, custom_ops[i].name, next) == next)
@@ -66,8 +73,7 @@ Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops,
   BodyReader body = {.job = job, .graph = graph, .body = &graph->root};
   body_begin(&body, read_header(graph, graph_def));
   Reader reader = reader_of(graph_def);
-  for (Field field; reader_next(&reader, &field);)
-    if (field.tag == BYTES_FIELD(GRAPH_NODE)) body_read_node(&body, field.bytes);
+  for (Span node; reader_next_of(&reader, GRAPH_NODE, &node);) body_read_node(&body, node);
   body_finish(&body);
   return graph;
 }

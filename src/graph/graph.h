@@ -22,8 +22,9 @@ typedef struct {
   const char *fault;   /* Why it cannot run, if that shows without inference: a dangling input... */
   int input_count, control_count, output_count;
   bool has_shape_hints; /* It has _output_shapes. */
-  uint16_t
-      missing_attr; /* The slot, plus 1, of one that its inputs imply: an error, but no fault. */
+  bool is_v1_control;   /* Switch, Merge, Enter, Exit or NextIteration, in any form. */
+  /* The slot, plus 1, of one that its inputs imply: an error, but no fault. */
+  uint16_t missing_attr;
 } Node;
 
 /* The graph itself, or a function's body. A function's arguments are its first nodes, of
@@ -38,14 +39,15 @@ typedef struct {
   Edge *results;
   uint32_t *control_results;
   uint32_t result_count, control_result_count;
-  const char *fault;   /* A result that names no tensor. */
-  bool has_v1_control; /* Switch, Merge, Enter, Exit or NextIteration, in any form. */
+  const char *fault; /* A result that names no tensor. */
+  bool has_v1_control;
+  bool has_calls; /* Some node names a function, in its op or in an attr. */
 } Body;
 
 typedef struct Function {
   OpDef signature;
   Span bytes; /* The FunctionDef. */
-  uint32_t index;
+  uint32_t index, node_count;
   const Body *body; /* Set on first use, unless the body depends on its caller's attrs. */
 } Function;
 
@@ -62,13 +64,6 @@ typedef struct Binding {
   const Function *function;
 } Binding;
 
-enum { FORM_CACHE_SIZE = 512 };
-
-typedef struct {
-  const Node *form;
-  uint32_t tag;
-} CachedForm;
-
 typedef struct {
   Job *job;
   Span whole; /* What error offsets count from. */
@@ -80,7 +75,8 @@ typedef struct {
   NameMap function_names;
   NameMap other_op_names;          /* Ids into `other_ops`. */
   VECTOR(const OpDef *) other_ops; /* Custom ops, and each unknown op met so far. */
-  CachedForm *forms;
+  struct CachedForm *forms;
+  uint32_t form_mask;
 } Graph;
 
 /* Up to this version, a Placeholder's [] also stood for an unknown rank. */
@@ -113,7 +109,10 @@ static inline Span node_attr(const Node *node, AttrId id) {
 Span node_attr_named(const Node *node, Span name);
 
 /* How many tensors a declared argument of the node's op stands for. */
-int node_arg_length(const Node *node, const ArgDef *arg);
+int node_list_length(const Node *node, const ArgDef *list);
+static inline int node_arg_length(const Node *node, const ArgDef *arg) {
+  return arg_is_list(arg) ? node_list_length(node, arg) : 1;
+}
 
 /* Stores the dtypes that the node's attrs give to `count` tensors of these arguments. */
 void node_arg_dtypes(const Node *node, const ArgDef *args, int arg_count, DType *dtypes, int count);

@@ -2,8 +2,9 @@
 #include "graph/body_reader.h"
 
 /* Takes a final ":123" off `name`. */
-static bool split_number(Span *name, uint32_t *number) {
+static ALWAYS_INLINE bool split_number(Span *name, uint32_t *number) {
   enum { MAX_DIGITS = 9 };
+  if (name->size < 3 || !byte_is_digit(name->data[name->size - 1])) return false;
   size_t start = name->size;
   uint32_t value = 0, scale = 1;
   for (; start > 0 && name->size - start < MAX_DIGITS; start--, scale *= 10) {
@@ -27,25 +28,41 @@ Edge body_find_tensor(const Job *job, const Body *body, Span name) {
   return (Edge){body_find_node(job, body, name), port};
 }
 
+/* Nodes take their edges from one chunk after another, where they were gathered. */
+NEVER_INLINE static void make_room(BodyReader *reader) {
+  size_t count = (size_t)(reader->edges_end - reader->edges);
+  size_t room = 2 * count + reader->body->node_count / 4 + 16;
+  Edge *edges = NEW_UNSET(reader->job, Edge, room);
+  for (size_t i = 0; i < count; i++) edges[i] = reader->edges[i];
+  reader->edges = edges;
+  reader->edges_end = edges + count;
+  reader->room_end = edges + room;
+}
+
+void link_add_edge(BodyReader *reader, Edge edge) {
+  if (reader->edges_end == reader->room_end) make_room(reader);
+  *reader->edges_end++ = edge;
+}
+
 /* The commonest input is the node just before, and comparing is cheaper than hashing. */
-static uint32_t find_producer(const BodyReader *reader, Span name) {
+static ALWAYS_INLINE uint32_t find_producer(const BodyReader *reader, Span name) {
   const Body *body = reader->body;
   if (body->node_count > body->arg_count) {
     const Node *last = &body->nodes[body->node_count - 1];
-    if (!last->fault && span_equal(last->name, name)) return body->node_count - 1;
+    if (name_equal(last->name, name) && !last->fault) return body->node_count - 1;
   }
   return body_find_node(reader->job, body, name);
 }
 
 /* A node whose outputs are not known is taken to have those that others read. */
-static bool link_port(BodyReader *reader, uint32_t producer, int64_t port) {
+static ALWAYS_INLINE bool link_port(BodyReader *reader, uint32_t producer, int64_t port) {
   Node *node = &reader->body->nodes[producer];
   if (port >= node->output_count) {
     if (port >= MAX_OUTPUTS || !(node->fault || node->op->is_undeclared)) return false;
     node->output_count = (int)port + 1;
     node->dtypes = NULL;
   }
-  PUSH(reader->job, reader->edges, (Edge){producer, (uint32_t)port});
+  link_add_edge(reader, (Edge){producer, (uint32_t)port});
   return true;
 }
 
@@ -74,7 +91,7 @@ static bool link_named_output(BodyReader *reader, uint32_t producer, Span output
   for (int i = 0; i < node->op->output_count; i++) {
     const ArgDef *arg = &node->op->outputs[i];
     int length = node_arg_length(node, arg);
-    if (span_equal(arg->name, output)) {
+    if (name_equal(arg->name, output)) {
       if (has_index)
         return (node->fault || index < (uint32_t)length) &&
                link_port(reader, producer, first + index);
@@ -101,13 +118,15 @@ static bool link_in_function(BodyReader *reader, Span name, bool has_index, uint
                            index);
 }
 
-bool link_name(BodyReader *reader, Span name) {
+static ALWAYS_INLINE bool link_tensor(BodyReader *reader, Span name) {
   uint32_t index = 0;
   bool has_index = split_number(&name, &index);
   if (reader->binding) return link_in_function(reader, name, has_index, index);
   uint32_t producer = find_producer(reader, name);
   return producer != NO_NODE && link_port(reader, producer, index);
 }
+
+bool link_name(BodyReader *reader, Span name) { return link_tensor(reader, name); }
 
 static void fault_dangling(BodyReader *reader, Node *node, Span input) {
   const char *colon = input.size ? memchr(input.data, ':', input.size) : NULL;
@@ -117,46 +136,54 @@ static void fault_dangling(BodyReader *reader, Node *node, Span input) {
                  exists ? "an output which that node does not have" : "no node");
 }
 
-/* Links either the data or the control inputs. `others` is set if there are any of the
- * other kind. */
-static bool link_inputs(BodyReader *reader, Node *node, Reader inputs, bool controls, bool is_final,
-                        bool *others) {
-  for (Field field; reader_next(&inputs, &field);) {
-    if (field.tag != BYTES_FIELD(NODE_INPUT)) continue;
-    if (span_starts_with(field.bytes, SPAN("^")) != controls) {
-      *others = true;
-      continue;
-    }
-    uint32_t before = controls ? find_producer(reader, span_after(field.bytes, 1)) : NO_NODE;
-    if (before != NO_NODE) PUSH(reader->job, reader->edges, (Edge){before, 0});
-    if (before != NO_NODE || (!controls && link_name(reader, field.bytes))) continue;
-    if (!is_final) return false;
-    fault_dangling(reader, node, field.bytes);
-    if (!controls) PUSH(reader->job, reader->edges, (Edge){NO_NODE, 0});
+static bool is_control(Span input) { return input.size && input.data[0] == '^'; }
+
+static bool link_controls(BodyReader *reader, Node *node, Span inputs, bool is_final) {
+  Reader fields = reader_of(inputs);
+  for (Span input; reader_next_of(&fields, NODE_INPUT, &input);) {
+    if (!is_control(input)) continue;
+    uint32_t before = find_producer(reader, span_after(input, 1));
+    if (before != NO_NODE)
+      link_add_edge(reader, (Edge){before, 0});
+    else if (is_final)
+      fault_dangling(reader, node, input);
+    else
+      return false;
   }
   return true;
 }
 
-bool link_node(BodyReader *reader, Node *node, Reader inputs, bool is_final) {
-  reader->edges.count = 0;
-  bool has_controls = false;
-  if (!link_inputs(reader, node, inputs, false, is_final, &has_controls)) return false;
-  size_t data_count = reader->edges.count;
-  if (has_controls && !link_inputs(reader, node, inputs, true, is_final, &has_controls))
-    return false;
-
-  node->inputs = NEW_UNSET(reader->job, Edge, reader->edges.count);
-  for (size_t i = 0; i < reader->edges.count; i++) node->inputs[i] = reader->edges.items[i];
-  bool is_as_declared = node->dtypes && (size_t)node->input_count == data_count;
-  node->input_count = (int)data_count;
-  node->control_count = (int)(reader->edges.count - data_count);
-  if (is_as_declared) return true;
-
+/* For a node whose inputs are not plainly those that its form declares. */
+static void check_input_count(Job *job, Node *node) {
   node->dtypes = NULL;
-  if (node->missing_attr || node->op->id == OP__FusedConv2D) node_imply_lengths(reader->job, node);
+  if (node->missing_attr || node->op->id == OP__FusedConv2D) node_imply_lengths(job, node);
   int64_t expected = node_args_length(node, node->op->inputs, node->op->input_count);
   if (expected != node->input_count && !node->op->is_undeclared)
-    node_set_fault(reader->job, node, "it takes %lld input%s, but has %d", (long long)expected,
+    node_set_fault(job, node, "it takes %lld input%s, but has %d", (long long)expected,
                    expected == 1 ? "" : "s", node->input_count);
+}
+
+bool link_node(BodyReader *reader, Node *node, Span inputs, bool is_final) {
+  reader->edges_end = reader->edges;
+  bool has_controls = false;
+  Reader fields = reader_of(inputs);
+  for (Span input; reader_next_of(&fields, NODE_INPUT, &input);) {
+    if (is_control(input)) {
+      has_controls = true;
+    } else if (!link_tensor(reader, input)) {
+      if (!is_final) return false;
+      fault_dangling(reader, node, input);
+      link_add_edge(reader, (Edge){NO_NODE, 0});
+    }
+  }
+  int data_count = (int)(reader->edges_end - reader->edges);
+  if (has_controls && !link_controls(reader, node, inputs, is_final)) return false;
+
+  bool is_as_declared = node->dtypes && node->input_count == data_count;
+  node->inputs = reader->edges;
+  node->input_count = data_count;
+  node->control_count = (int)(reader->edges_end - reader->edges) - data_count;
+  reader->edges = reader->edges_end;
+  if (!is_as_declared) check_input_count(reader->job, node);
   return true;
 }

@@ -14,19 +14,18 @@ static const char *const kind_names[] = {
 const char *attr_kind_name(AttrKind kind) { return kind_names[kind] ? kind_names[kind] : "?"; }
 
 const OpDef *op_find(Span name) {
+  if (name.size < 2) return NULL;
+  const unsigned char *bytes = (const unsigned char *)name.data;
   size_t slot = name.size;
-  for (size_t i = 0; i < name.size; i++) slot = slot * 31 + (unsigned char)name.data[i];
+  slot = slot * 31 + bytes[0];
+  slot = slot * 31 + bytes[name.size / 2];
+  slot = slot * 31 + bytes[name.size - 2];
+  slot = slot * 31 + bytes[name.size - 1];
   for (;; slot++) {
     uint16_t id = op_name_index[slot % OP_INDEX_SIZE];
     if (!id) return NULL;
-    if (span_equal(registered_ops[id].name, name)) return &registered_ops[id];
+    if (name_equal(registered_ops[id].name, name)) return &registered_ops[id];
   }
-}
-
-int op_attr_slot_named(const OpDef *op, Span name) {
-  for (int slot = 0; slot < op->attr_count; slot++)
-    if (span_equal(op->attrs[slot].name, name)) return slot;
-  return NO_SLOT;
 }
 
 static void read_attr_type(Span type, AttrDef *attr) {
@@ -85,6 +84,7 @@ OpDef op_read(Job *job, Span bytes, Span whole) {
     if (attrs.count == MAX_DECLARED)
       job_fail(job, STATUS_RESOURCE_EXHAUSTED, "an op declares more than %d attrs", MAX_DECLARED);
     PUSH(job, attrs, read_attr(job, field.bytes, whole));
+    op.has_functions |= attrs.items[attrs.count - 1].kind == KIND_FUNC;
     name_map_add(job, &slots, attrs.items[attrs.count - 1].name, (uint32_t)attrs.count - 1);
   }
   reader_finish(job, &reader, whole, "OpDef");
@@ -100,5 +100,7 @@ OpDef op_read(Job *job, Span bytes, Span whole) {
     if (field.tag == BYTES_FIELD(2)) *input++ = read_arg(job, field.bytes, &slots, whole);
     if (field.tag == BYTES_FIELD(3)) *output++ = read_arg(job, field.bytes, &slots, whole);
   }
+  for (int i = 0; i < op.input_count; i++) op.has_lists |= arg_is_list(&op.inputs[i]);
+  for (int i = 0; i < op.output_count; i++) op.has_lists |= arg_is_list(&op.outputs[i]);
   return op;
 }

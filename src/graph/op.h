@@ -40,6 +40,10 @@ typedef struct {
   int16_t type_slot, count_slot, type_list_slot;
 } ArgDef;
 
+static inline bool arg_is_list(const ArgDef *arg) {
+  return arg->count_slot != NO_SLOT || arg->type_list_slot != NO_SLOT;
+}
+
 typedef struct {
   Span name;
   const ArgDef *inputs, *outputs;
@@ -48,6 +52,8 @@ typedef struct {
   OpId id; /* OP_UNREGISTERED for a function, a custom op or an unknown op. */
   bool is_stateful;
   bool is_public;                  /* It is in tf.raw_ops. */
+  bool has_lists;                  /* Some argument stands for any number of tensors. */
+  bool has_functions;              /* Some attr names a function. */
   bool is_undeclared;              /* Nothing is known of it but its name. */
   int shaped_outputs;              /* If undeclared, how many its shape pattern has; else 0. */
   const struct Function *function; /* If this is a function's signature. */
@@ -68,7 +74,11 @@ static inline int op_attr_slot(const OpDef *op, AttrId id) {
   return NO_SLOT;
 }
 
-int op_attr_slot_named(const OpDef *op, Span name);
+static inline int op_attr_slot_named(const OpDef *op, Span name) {
+  for (int slot = 0; slot < op->attr_count; slot++)
+    if (name_equal(op->attrs[slot].name, name)) return slot;
+  return NO_SLOT;
+}
 
 /* As an OpDef spells it: "int". */
 const char *attr_kind_name(AttrKind kind);

@@ -37,6 +37,31 @@ bool reader_varint(Reader *reader, uint64_t *value);
 bool reader_fixed(Reader *reader, size_t width, uint64_t *value);
 bool reader_next_slow(Reader *reader, Field *field);
 
+/* Skipping from field to field is a chain of loads, each of which would wait for memory. */
+static inline void reader_prefetch(const Reader *reader) {
+  enum { AHEAD = 2048, CACHE_LINE = 64 };
+  if (reader->end - reader->at < AHEAD + 3 * CACHE_LINE) return;
+  for (int line = 0; line < 3; line++) __builtin_prefetch(reader->at + AHEAD + line * CACHE_LINE);
+}
+
+/* Takes the next field if it is a short, length-delimited one with this number, below 16. It saves
+ * time where writers agree on the order, and leaves any other field, and errors, to reader_next. */
+static ALWAYS_INLINE bool reader_take(Reader *reader, uint32_t number, Span *bytes) {
+  const unsigned char *head = (const unsigned char *)reader->at;
+  size_t left = (size_t)(reader->end - reader->at);
+  if (left < 2 || head[0] != BYTES_FIELD(number)) return false;
+  size_t length = head[1], head_size = 2;
+  if (length >= 0x80) {
+    if (left < 3 || head[2] >= 0x80) return false;
+    length += ((size_t)head[2] << 7) - 0x80;
+    head_size = 3;
+  }
+  if (head_size + length > left) return false;
+  *bytes = (Span){reader->at + head_size, length};
+  reader->at += head_size + length;
+  return true;
+}
+
 static ALWAYS_INLINE bool reader_next(Reader *reader, Field *field) {
   if (reader->at == reader->end) return false;
   size_t left = (size_t)(reader->end - reader->at);
@@ -63,6 +88,17 @@ static ALWAYS_INLINE bool reader_next(Reader *reader, Field *field) {
   *reader = slow;
   *field = found;
   return read;
+}
+
+/* Moves on to the next length-delimited field with this number, below 16. */
+static ALWAYS_INLINE bool reader_next_of(Reader *reader, uint32_t number, Span *bytes) {
+  if (reader->at == reader->end) return false;
+  if (reader_take(reader, number, bytes)) return true;
+  for (Field field; reader_next(reader, &field);) {
+    *bytes = field.bytes;
+    if (field.tag == BYTES_FIELD(number)) return true;
+  }
+  return false;
 }
 
 _Noreturn void reader_fail(Job *job, Reader reader, Span whole, const char *message_name);

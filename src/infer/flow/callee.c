@@ -44,7 +44,7 @@ static size_t measure_call(Infer *c, FunctionRef ref, int depth) {
 static size_t measure_callees(Infer *c, const Binding *binding, const Node *node, int depth) {
   if (node->op->function) return measure_call(c, function_ref_of_op(node, binding), depth);
   size_t size = 0;
-  for (int slot = 0; slot < node->op->attr_count; slot++) {
+  for (int slot = 0; node->op->has_functions && slot < node->op->attr_count; slot++) {
     if (node->op->attrs[slot].kind != KIND_FUNC) continue;
     Span only = attr_value_bytes(node->attrs[slot]);
     Spans functions = node->op->attrs[slot].is_list
@@ -63,7 +63,7 @@ static size_t measure_body(Infer *c, const Binding *binding, const Body *body, i
   job_poll(c->job);
   library->progress[index] = MEASURING;
   size_t size = (size_t)body->node_count + 1;
-  for (uint32_t i = body->arg_count; i < body->node_count; i++)
+  for (uint32_t i = body->arg_count; body->has_calls && i < body->node_count; i++)
     if (!body->nodes[i].fault)
       size = add_sizes(size, measure_callees(c, binding, &body->nodes[i], depth + 1));
   library->progress[index] = MEASURED;
