@@ -182,7 +182,15 @@ static inline Dim store_pair(Algebra *algebra, ExprKind kind, Dim a, Dim b) {
 }
 
 /* bounds.c. Operands need not be resolved, but those that are get tighter bounds. */
-Bounds bounds_of(Algebra *algebra, Dim d);
+Bounds bounds_of_compound(Algebra *algebra, Dim d);
+static ALWAYS_INLINE Bounds bounds_of(Algebra *algebra, Dim d) {
+  if (!dim_is_expr(d)) return (Bounds){d == DIM_UNKNOWN ? ANY_INTEGER : range_of(d), ANY_STRIDE};
+  const Expr *e = expr_at(algebra, d);
+  if (e->kind != EXPR_SYMBOL)
+    return e->bounds_at.epoch == algebra->epoch ? e->bounds : bounds_of_compound(algebra, d);
+  return e->fact ? fact_of(algebra, d)->bounds : (Bounds){e->symbol.declared, ANY_STRIDE};
+}
+
 Range difference_range(Algebra *algebra, Dim a, Dim b);
 bool is_nonzero(Algebra *algebra, Dim d);
 

@@ -259,7 +259,7 @@ static Bounds choice_bounds(Algebra *algebra, const Expr *e) {
   return (Bounds){range, ANY_STRIDE};
 }
 
-static Bounds derive(Algebra *algebra, Dim d, const Expr *e) {
+NEVER_INLINE static Bounds derive(Algebra *algebra, Dim d, const Expr *e) {
   switch (e->kind) {
     case EXPR_SUM: return sum_bounds(algebra, d);
     case EXPR_PRODUCT: return product_bounds(algebra, e);
@@ -269,13 +269,11 @@ static Bounds derive(Algebra *algebra, Dim d, const Expr *e) {
   }
 }
 
-Bounds bounds_of(Algebra *algebra, Dim d) {
-  if (!dim_is_expr(d)) return (Bounds){d == DIM_UNKNOWN ? ANY_INTEGER : range_of(d), ANY_STRIDE};
+NEVER_INLINE Bounds bounds_of_compound(Algebra *algebra, Dim d) {
   Expr *e = expr_at(algebra, d);
-  const Fact *fact = fact_of(algebra, d);
-  if (e->kind == EXPR_SYMBOL) return fact ? fact->bounds : (Bounds){e->symbol.declared, ANY_STRIDE};
   if (stamp_is_current(algebra, e->bounds_at, e->symbols)) return e->bounds;
 
+  const Fact *fact = fact_of(algebra, d);
   Bounds bounds = derive(algebra, d, e);
   if (fact) {
     bounds.range = refine(bounds.range, fact->bounds.range);

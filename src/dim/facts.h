@@ -37,6 +37,8 @@ void facts_each_changed(Algebra *algebra, FactMark mark, void (*visit)(void *con
 
 /* `d`, simplified under the facts. Amortized constant time while they do not change. */
 Dim facts_resolve(Algebra *algebra, Dim d);
+/* How many of the first `dims` facts_resolve is already known to leave as they are. */
+int facts_count_settled(const Algebra *algebra, const Dim *dims, int count);
 /* ANY_INTEGER for DIM_UNKNOWN. */
 Range facts_range(Algebra *algebra, Dim d);
 

@@ -86,7 +86,17 @@ static void add_term(const Algebra *algebra, Poly *p, int64_t factor, Term term)
 
 void poly_load(const Algebra *algebra, Poly *p, Dim d) {
   poly_clear(p);
-  poly_add(algebra, p, 1, d);
+  const Expr *sum = expr_as(algebra, d, EXPR_SUM);
+  if (sum) {
+    p->constant = sum->constant;
+    for (; p->count < sum->count; p->count++) p->terms[p->count] = sum->terms[p->count];
+  } else if (dim_is_expr(d)) {
+    p->terms[p->count++] = (Term){1, d};
+  } else if (d == DIM_UNKNOWN) {
+    p->failed = true;
+  } else {
+    p->constant = d;
+  }
 }
 
 void poly_copy(Poly *p, const Poly *from) {

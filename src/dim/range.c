@@ -42,9 +42,34 @@ int64_t common_divisor(int64_t a, int64_t b) {
   return llabs(a);
 }
 
-Range range_add(Range a, Range b) { return narrow(plus(low(a), low(b)), plus(high(a), high(b))); }
+/* The sum of two ends on one side, where `none` stands for no bound. */
+static inline int64_t add_ends(int64_t a, int64_t b, int64_t none) {
+  int64_t sum;
+  if (a == none || b == none) return none;
+  if (__builtin_add_overflow(a, b, &sum)) sum = a < 0 ? INT64_MIN : INT64_MAX;
+  return sum == ~none ? sum + (none < 0 ? -1 : 1) : sum;
+}
+
+Range range_add(Range a, Range b) {
+  return (Range){add_ends(a.min, b.min, INT64_MIN), add_ends(a.max, b.max, INT64_MAX)};
+}
 
 Range range_sub(Range a, Range b) { return narrow(plus(low(a), -high(b)), plus(high(a), -low(b))); }
+
+/* False if the product needs more than 64 bits. */
+static inline bool scale_end(int64_t end, int64_t factor, int64_t none, int64_t *product) {
+  *product = factor > 0 ? none : ~none;
+  return end == none || (!__builtin_mul_overflow(end, factor, product) && *product != INT64_MIN &&
+                         *product != INT64_MAX);
+}
+
+Range range_scale_slow(Range r, int64_t factor) {
+  int64_t of_min, of_max;
+  if (factor == 0 || factor != (int32_t)factor || !scale_end(r.min, factor, INT64_MIN, &of_min) ||
+      !scale_end(r.max, factor, INT64_MAX, &of_max) || r.min > r.max)
+    return range_mul(r, range_of(factor));
+  return factor > 0 ? (Range){of_min, of_max} : (Range){of_max, of_min};
+}
 
 Range range_mul(Range a, Range b) {
   Wide min = times(low(a), low(b)), max = times(high(a), high(b));

@@ -51,8 +51,9 @@ Range range_mod(Range a, Range b);
 /* The integers x with `factor * x` in `r`, which may be none. `factor` is not 0. */
 Range range_unscale(Range r, int64_t factor);
 
+Range range_scale_slow(Range r, int64_t factor);
 static inline Range range_scale(Range r, int64_t factor) {
-  return factor == 1 ? r : range_mul(r, range_of(factor));
+  return factor == 1 ? r : range_scale_slow(r, factor);
 }
 
 /* The integers x with `x % modulus == residue`. */

@@ -89,7 +89,7 @@ static Dim resolve_afresh(Algebra *algebra, Dim d) {
   return rebuilt == DIM_UNKNOWN ? d : rebuilt;
 }
 
-static Dim resolve_slowly(Algebra *algebra, Dim d) {
+NEVER_INLINE static Dim resolve_slowly(Algebra *algebra, Dim d) {
   Expr *e = expr_at(algebra, d);
   if (e->kind == EXPR_SYMBOL && replacement_of(algebra, d) == DIM_UNKNOWN) {
     e->checked_epoch = algebra->epoch;
@@ -115,7 +115,7 @@ static Dim resolve_slowly(Algebra *algebra, Dim d) {
 }
 
 /* A chain of bindings that is too deep for one pass takes several, each going on from the last. */
-static Dim resolve_in_passes(Algebra *algebra, Dim d) {
+NEVER_INLINE static Dim resolve_in_passes(Algebra *algebra, Dim d) {
   algebra->cut_short = false;
   Dim result = resolve_slowly(algebra, d);
   if (!algebra->cut_short) return result;
@@ -137,6 +137,17 @@ Dim facts_resolve(Algebra *algebra, Dim d) {
   const Expr *e = expr_at(algebra, d);
   if (e->checked_epoch == algebra->epoch) return e->resolved;
   return algebra->nesting ? resolve_slowly(algebra, d) : resolve_in_passes(algebra, d);
+}
+
+int facts_count_settled(const Algebra *algebra, const Dim *dims, int count) {
+  int settled = 0;
+  for (; settled < count; settled++) {
+    Dim d = dims[settled];
+    if (!dim_is_expr(d)) continue;
+    const Expr *e = expr_at(algebra, d);
+    if (e->checked_epoch != algebra->epoch || e->resolved != d) break;
+  }
+  return settled;
 }
 
 Range facts_range(Algebra *algebra, Dim d) {

@@ -72,7 +72,7 @@ static uint32_t hash_parts(const Algebra *algebra, ExprKind kind, const Term *te
                            int64_t constant) {
   uint64_t hash = hash_integer(algebra->job->hash_seed + kind, (uint64_t)constant);
   for (int i = 0; i < count; i++)
-    hash = hash_integer(hash_integer(hash, (uint64_t)terms[i].dim), (uint64_t)terms[i].coefficient);
+    hash = hash_integer(hash + (uint64_t)terms[i].dim * (hash | 1), (uint64_t)terms[i].coefficient);
   return (uint32_t)hash;
 }
 

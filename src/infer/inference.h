@@ -153,11 +153,13 @@ struct Infer {
   VECTOR(Dim) named_symbols;
 
   Scope *root;
-  FactMark no_facts;  /* As things stood before this inference. */
-  size_t steps_taken; /* Against options.max_steps. */
+  FactMark no_facts;     /* As things stood before this inference. */
+  size_t steps_taken;    /* Against options.max_steps. */
+  bool has_rank_symbols; /* Without one, no tensor can gain a rank later. */
   IntMap element_symbols;
   NameMap symbol_names; /* Each to an index into `name_suffixes`: the last one tried after it. */
   VECTOR(uint32_t) name_suffixes;
+  struct RecentConstant *recent_constants;
   struct SourceLines *source_lines;
   struct Flow *flow;         /* Of scope.h. */
   struct State *state;       /* Of state.h. */

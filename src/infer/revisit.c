@@ -11,8 +11,7 @@ static bool can_repeat(const Infer *c, const Step *step) {
   if (!rule || rule->reason || op->is_stateful || !step->must_run || step->failed) return false;
   /* Their outputs are narrower than their rules say: those of one arm, or of the last iteration. */
   if (op_is_switch(op->id) || op_is_exit(op->id)) return false;
-  for (int slot = 0; slot < op->attr_count; slot++)
-    if (op->attrs[slot].kind == KIND_FUNC) return false;
+  if (op->has_functions) return false;
   for (int i = 0; i < step->node->input_count; i++)
     if (step->inputs[i]->handle || dtype_is_ref(step->inputs[i]->dtype)) return false;
   for (const Tensor *output = step->outputs; output < step->outputs + step->node->output_count;
@@ -79,6 +78,7 @@ static void revisit(Infer *c, Scope *scope, uint32_t node) {
 }
 
 void revisit_steps(Infer *c, Scope *scope) {
+  if (!c->has_rank_symbols) return;
   const Body *body = scope->body;
   bool *was_revisited = NULL;
   for (uint32_t i = 0; i < body->node_count; i++) {

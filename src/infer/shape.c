@@ -7,13 +7,17 @@ Dim *dims_new(Infer *c, int count) {
   return dims;
 }
 
-const Dim *dims_resolve(Infer *c, const Dim *dims, int count) {
-  int first = 0;
+NEVER_INLINE static const Dim *resolve_from(Infer *c, const Dim *dims, int count, int first) {
   while (first < count && dim_resolve(c, dims[first]) == dims[first]) first++;
   if (first >= count) return dims;
   Dim *changed = NEW_UNSET(c->job, Dim, count);
   for (int i = 0; i < count; i++) changed[i] = i < first ? dims[i] : dim_resolve(c, dims[i]);
   return changed;
+}
+
+const Dim *dims_resolve(Infer *c, const Dim *dims, int count) {
+  int settled = facts_count_settled(c->algebra, dims, count);
+  return settled >= count ? dims : resolve_from(c, dims, count, settled);
 }
 
 Dim dims_product(Infer *c, const Dim *dims, int count) {
@@ -48,9 +52,7 @@ static Dim rankless_axis(Infer *c, Rankless *shape, int axis) {
   return dim_resolve(c, shape->axes.items[axis]);
 }
 
-Shape shape_resolve(Infer *c, Shape shape) {
-  if (shape.rank != RANK_UNKNOWN)
-    return shape_of_dims(shape.rank, dims_resolve(c, shape.dims, shape.rank));
+NEVER_INLINE Shape rankless_resolve(Infer *c, Shape shape) {
   Dim rank = shape.rankless ? dim_resolve(c, shape.rankless->rank) : DIM_UNKNOWN;
   if (rank < 0 || rank > MAX_RANK) return shape;
   Dim *dims = NEW_UNSET(c->job, Dim, rank);
@@ -80,6 +82,7 @@ Dim shape_rank(Infer *c, Shape shape) {
   if (shape.rank != RANK_UNKNOWN) return shape.rank;
   Rankless *rankless = shape.rankless;
   if (!rankless) return DIM_UNKNOWN;
+  c->has_rank_symbols = true;
   if (rankless->rank == DIM_UNKNOWN)
     rankless->rank =
         symbol_at(c, rankless->origin, INDEX_OF_RANK, (Range){0, MAX_RANK}, rankless->reason);

@@ -29,7 +29,11 @@ Dim dims_product(Infer *c, const Dim *dims, int count);
 bool dims_are_constant(const Dim *dims, int count);
 
 /* Under the facts of the moment, which may give a rankless shape a rank. */
-Shape shape_resolve(Infer *c, Shape shape);
+Shape rankless_resolve(Infer *c, Shape shape);
+static ALWAYS_INLINE Shape shape_resolve(Infer *c, Shape shape) {
+  if (shape.rank == RANK_UNKNOWN) return rankless_resolve(c, shape);
+  return shape_of_dims(shape.rank, dims_resolve(c, shape.dims, shape.rank));
+}
 static inline bool shape_is_constant(Shape shape) {
   return shape.rank != RANK_UNKNOWN && dims_are_constant(shape.dims, shape.rank);
 }

@@ -58,11 +58,17 @@ bool handle_equal(const Handle *a, const Handle *b) {
          contents_equal(a->parts, b->parts);
 }
 
+/* Resolving gives back the same pointers where it changes nothing. */
+static bool is_unchanged(const Content *resolved, const Content *before) {
+  return resolved->shape.rank == before->shape.rank && resolved->shape.dims == before->shape.dims &&
+         resolved->values == before->values && resolved->handle == before->handle;
+}
+
 static Contents contents_resolve(Infer *c, Contents contents) {
   Content *items = NULL;
   for (int i = 0; i < contents.count; i++) {
     Content item = content_resolve(c, contents.items[i]);
-    if (!items && contents_equal((Contents){&item, 1}, (Contents){&contents.items[i], 1})) continue;
+    if (!items && is_unchanged(&item, &contents.items[i])) continue;
     if (!items) {
       items = NEW_UNSET(c->job, Content, contents.count);
       memcpy(items, contents.items, (size_t)contents.count * sizeof *items);
