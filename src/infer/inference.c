@@ -1,6 +1,7 @@
 #include "infer/inference.h"
 
 #include "infer/compute.h"
+#include "infer/constants.h"
 #include "infer/hints.h"
 #include "infer/interface.h"
 #include "infer/recorded.h"
@@ -11,6 +12,7 @@
 
 void scope_walk(Scope *scope, void (*visit)(void *context, Scope *scope), void *context) {
   visit(context, scope);
+  if (!scope->body->has_calls) return;
   for (uint32_t node = 0; node < scope->body->node_count; node++)
     for (Scope *body = scope->steps[node]->bodies; body; body = body->next)
       scope_walk(body, visit, context);
@@ -43,6 +45,7 @@ static Infer *run(Job *job, Algebra *algebra, const Program *program, const Requ
       .job = job, .algebra = algebra, .program = program, .request = request, .dynamic = dynamic};
   interface_bind(c);
   compute_begin(c);
+  constants_begin(c);
   recorded_read(c);
 
   c->no_facts = facts_mark(c->algebra);

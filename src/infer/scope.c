@@ -1,5 +1,6 @@
 #include "infer/scope.h"
 
+#include "infer/constants.h"
 #include "infer/flow/flow.h"
 #include "infer/flow/frames.h"
 #include "infer/revisit.h"
@@ -94,6 +95,8 @@ static void apply(Infer *c, const Run *run, Step *step, void (*shape)(Infer *c, 
   const Body *body = run->scope->body;
   if (shape)
     step_run_with(c, step, shape, context);
+  else if (step->node->op->id == OP_Const)
+    constant_run(c, step);
   else if (step->node < body->nodes + body->arg_count)
     step_run_with(c, step, take_argument, (void *)run);
   else if (c->steps_taken > c->request->options.max_steps && step->node->input_count > 0)
