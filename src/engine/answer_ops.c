@@ -94,7 +94,7 @@ static void write_op(Buffer *out, const Catalog *catalog, const OpDef *op) {
 }
 
 void answer_ops(Call *call) {
-  const Catalog *catalog = catalog_new(call->job);
+  const Catalog *catalog = engine_catalog();
   Span name = wire_find_bytes(call->request, 1);
   const OpDef *chosen = op_find(name);
   if (name.size && !chosen)

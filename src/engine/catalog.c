@@ -14,13 +14,16 @@ static const RuleFamily *const rule_families[] = {RULE_FAMILIES(X) NULL};
 static const KernelFamily *const kernel_families[] = {KERNEL_FAMILIES(X) NULL};
 #undef X
 
-const Catalog *catalog_new(Job *job) {
-  Catalog *catalog = NEW(job, Catalog, 1);
+static Catalog catalog;
+
+/* C cannot gather an array from many files as it compiles them. This runs before any thread. */
+__attribute__((constructor)) static void fill_catalog(void) {
   for (const RuleFamily *const *family = rule_families; *family; family++)
     for (size_t i = 0; i < (*family)->count; i++)
-      catalog->rules[(*family)->rules[i].op] = &(*family)->rules[i];
+      catalog.rules[(*family)->rules[i].op] = &(*family)->rules[i];
   for (const KernelFamily *const *family = kernel_families; *family; family++)
     for (size_t i = 0; i < (*family)->count; i++)
-      catalog->kernels[(*family)->kernels[i].op] = &(*family)->kernels[i];
-  return catalog;
+      catalog.kernels[(*family)->kernels[i].op] = &(*family)->kernels[i];
 }
+
+const Catalog *engine_catalog(void) { return &catalog; }

@@ -21,7 +21,7 @@ const Program *program_open(Call *call, const Request *request) {
   ModelSource source = {find_bytes(call, request), request->format, request->tags.items,
                         request->tags.count};
   program->model = load_model(job, &source);
-  program->catalog = catalog_new(job);
+  program->catalog = engine_catalog();
 
   const Model *model = &program->model;
   CustomOps *ops = program->custom_ops = NEW(job, CustomOps, 1);

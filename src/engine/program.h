@@ -5,7 +5,7 @@
 #include "engine/call.h"
 #include "infer/inference.h"
 
-const Catalog *catalog_new(Job *job);
+const Catalog *engine_catalog(void);
 
 /* Finds, loads and reads the request's graph. */
 const Program *program_open(Call *call, const Request *request);

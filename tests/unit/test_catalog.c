@@ -30,7 +30,8 @@ static int complain(const OpDef *op, const char *fault) {
 }
 
 static void test_every_op_has_a_rule_or_a_reason(void **state) {
-  const Catalog *catalog = catalog_new(*state);
+  (void)state;
+  const Catalog *catalog = engine_catalog();
   int faults = 0;
   for (OpId id = 1; id < OP_COUNT; id++) {
     const Rule *rule = catalog->rules[id];
@@ -42,7 +43,8 @@ static void test_every_op_has_a_rule_or_a_reason(void **state) {
 }
 
 static void test_no_op_has_two_rows(void **state) {
-  const Catalog *catalog = catalog_new(*state);
+  (void)state;
+  const Catalog *catalog = engine_catalog();
   int faults = 0;
   for (size_t family = 0; family < COUNT_OF(families); family++)
     for (size_t i = 0; i < families[family]->count; i++) {
@@ -54,7 +56,7 @@ static void test_no_op_has_two_rows(void **state) {
 }
 
 static void test_patterns_fit_their_ops(void **state) {
-  const Catalog *catalog = catalog_new(*state);
+  const Catalog *catalog = engine_catalog();
   int faults = 0;
   for (OpId id = 1; id < OP_COUNT; id++) {
     if (!catalog->rules[id] || !catalog->rules[id]->pattern) continue;
