@@ -4,7 +4,6 @@
 #include "infer/tensor.h"
 #include "reply/writer.h"
 
-enum { OUTPUTS = 5 }; /* Of NodeProperties. */
 enum { DTYPE = 1, SHAPE, VALUE, HANDLE_DATA, HANDLE_LENGTH, SYMBOLIC_VALUE };
 enum { MAX_DIM_BYTES = 3 + MAX_VARINT_SIZE, MAX_SHORT_RANK = 9, MAX_VALUE_BYTES = 1 << 16 };
 
@@ -18,6 +17,15 @@ static int64_t wire_size(ReplyWriter *writer, Dim size, const Tensor *shown_by, 
   return -2 - (int64_t)index;
 }
 
+/* An id is a small negative number, whose varint ends in the same eight bytes. */
+static inline char *store_size(char *at, int64_t size) {
+  if (size >= 0 || size < -(1 << 14)) return store_varint(at, (uint64_t)size);
+  at[0] = (char)(size | 0x80);
+  at[1] = (char)((uint64_t)size >> 7 | 0x80);
+  memcpy(at + 2, "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01", MAX_VARINT_SIZE - 2);
+  return at + MAX_VARINT_SIZE;
+}
+
 /* Stores the fields of a TensorShape. */
 static inline char *store_shape(ReplyWriter *writer, char *at, Shape shape,
                                 const Tensor *shown_by) {
@@ -26,7 +34,7 @@ static inline char *store_shape(ReplyWriter *writer, char *at, Shape shape,
     *at++ = 1;
   }
   for (int axis = 0; axis < shape.rank; axis++) {
-    char *end = store_varint(at + 3, (uint64_t)wire_size(writer, shape.dims[axis], shown_by, axis));
+    char *end = store_size(at + 3, wire_size(writer, shape.dims[axis], shown_by, axis));
     at[0] = BYTES_FIELD(2);
     at[1] = (char)(end - at - 2);
     at[2] = VARINT_FIELD(1);
@@ -41,19 +49,6 @@ static void write_shape(ReplyWriter *writer, uint32_t number, Shape shape, const
   char *at = buffer_reserve(out, (size_t)(shape.rank + 2) * MAX_DIM_BYTES);
   out->size += (size_t)(store_shape(writer, at, shape, shown_by) - at);
   write_end(out, start);
-}
-
-static void write_handle(ReplyWriter *writer, const Handle *handle) {
-  Infer *c = writer->c;
-  HandleView view = handle_view(c, handle);
-  for (int i = 0; i < view.part_count; i++) {
-    size_t start = write_begin(writer->out, HANDLE_DATA);
-    write_integer(writer->out, DTYPE, view.parts[i].dtype);
-    write_shape(writer, SHAPE, shape_resolve(c, view.parts[i].shape), NULL);
-    write_end(writer->out, start);
-  }
-  if (view.has_length)
-    write_shape(writer, HANDLE_LENGTH, shape_resolve(c, shape_of_dims(1, &view.length)), NULL);
 }
 
 static void write_integers(ReplyWriter *writer, const Tensor *tensor) {
@@ -97,56 +92,79 @@ static void write_value(ReplyWriter *writer, const Tensor *tensor) {
   }
 }
 
-static void encode_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor) {
-  Buffer *out = writer->out;
-  const Tensor *shown_by = number == OUTPUTS ? tensor : NULL;
-  if (tensor->shape.rank <= MAX_SHORT_RANK && !tensor->handle && !writer->options->include_values &&
-      tensor->dtype < 0x80) {
-    /* Every length fits one byte. */
-    char *at = buffer_reserve(out, 6 + MAX_SHORT_RANK * MAX_DIM_BYTES);
-    char *end = store_shape(writer, at + 6, tensor->shape, shown_by);
-    const char head[] = {(char)BYTES_FIELD(number), (char)(end - at - 2), VARINT_FIELD(DTYPE),
-                         (char)tensor->dtype,       BYTES_FIELD(SHAPE),   (char)(end - at - 6)};
-    memcpy(at, head, sizeof head);
-    out->size += (size_t)(end - at);
+static bool is_short(Shape shape, DType dtype) {
+  return shape.rank <= MAX_SHORT_RANK && dtype < 0x80;
+}
+
+/* A message of a dtype and a shape, in which every length fits one byte. */
+static inline void write_short(ReplyWriter *writer, uint32_t number, DType dtype, Shape shape,
+                               const Tensor *shown_by) {
+  char *at = buffer_reserve(writer->out, 6 + MAX_SHORT_RANK * MAX_DIM_BYTES);
+  char *end = store_shape(writer, at + 6, shape, shown_by);
+  at[0] = (char)BYTES_FIELD(number);
+  at[1] = (char)(end - at - 2);
+  at[2] = VARINT_FIELD(DTYPE);
+  at[3] = (char)dtype;
+  at[4] = BYTES_FIELD(SHAPE);
+  at[5] = (char)(end - at - 6);
+  writer->out->size += (size_t)(end - at);
+}
+
+static void write_part(ReplyWriter *writer, DType dtype, Shape shape) {
+  if (dtype && is_short(shape, dtype)) {
+    write_short(writer, HANDLE_DATA, dtype, shape, NULL);
     return;
   }
-  size_t start = write_begin(out, number);
-  write_integer(out, DTYPE, tensor->dtype);
-  write_shape(writer, SHAPE, tensor->shape, shown_by);
+  size_t start = write_begin(writer->out, HANDLE_DATA);
+  write_integer(writer->out, DTYPE, dtype);
+  write_shape(writer, SHAPE, shape, NULL);
+  write_end(writer->out, start);
+}
+
+static void write_handle(ReplyWriter *writer, const Handle *handle) {
+  Infer *c = writer->c;
+  HandleView view = handle_view(c, handle);
+  for (int i = 0; i < view.part_count; i++)
+    write_part(writer, view.parts[i].dtype, shape_resolve(c, view.parts[i].shape));
+  if (view.has_length)
+    write_shape(writer, HANDLE_LENGTH, shape_resolve(c, shape_of_dims(1, &view.length)), NULL);
+}
+
+static void encode_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor) {
+  Buffer *out = writer->out;
+  const Tensor *shown_by = number == NODE_OUTPUTS ? tensor : NULL;
+  size_t start = out->size + 2;
+  if (is_short(tensor->shape, tensor->dtype)) {
+    write_short(writer, number, tensor->dtype, tensor->shape, shown_by);
+  } else {
+    write_begin(out, number);
+    write_integer(out, DTYPE, tensor->dtype);
+    write_shape(writer, SHAPE, tensor->shape, shown_by);
+  }
   if (writer->options->include_values) write_value(writer, tensor);
   if (tensor->handle) write_handle(writer, tensor->handle);
   write_end(out, start);
 }
 
-void write_properties(ReplyWriter *writer, uint32_t number, Tensor *tensor) {
-  Buffer *out = writer->out;
-  if (writer->options->include_values) {
-    encode_properties(writer, number, tensor);
-    return;
-  }
-  int rank = tensor->shape.rank;
-  const void *dims = rank > 0 ? tensor->shape.dims : NULL;
-  uint64_t key = ((uintptr_t)dims ^ (uintptr_t)tensor->handle) + tensor->dtype;
-  RecentProperties *recent =
-      &writer->recent[(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) % RECENT_PROPERTIES];
-  char *at = buffer_reserve(out, sizeof recent->bytes);
-  if (recent->size && recent->dims == dims && recent->handle == tensor->handle &&
-      recent->rank == rank && recent->dtype == tensor->dtype) {
-    memcpy(at, recent->bytes, sizeof recent->bytes);
-    at[0] = (char)BYTES_FIELD(number);
-    out->size += recent->size;
-    return;
-  }
+void properties_begin(ReplyWriter *writer, size_t node_count) {
+  enum { FEWEST_BITS = 4, MOST_BITS = 8, NODES_FOR_EACH = 8 };
+  int bits = FEWEST_BITS;
+  while (bits < MOST_BITS && (size_t)NODES_FOR_EACH << bits < node_count) bits++;
+  writer->recent = NEW(writer->c->job, RecentProperties, 1 << bits);
+  writer->recent_bits = bits;
+}
 
+void write_new_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor,
+                          RecentProperties *recent) {
+  Buffer *out = writer->out;
   size_t start = out->size;
   encode_properties(writer, number, tensor);
-  /* Only an output notes where its symbols can be read, so only an output may stand for others. */
-  if (number != OUTPUTS || out->size - start > sizeof recent->bytes) return;
-  recent->dims = dims;
+  if (writer->options->include_values || out->size - start > sizeof recent->bytes) return;
+  recent->dims = dims_key(tensor);
   recent->handle = tensor->handle;
-  recent->rank = rank;
-  recent->dtype = tensor->dtype;
+  recent->rank_and_dtype = rank_and_dtype(tensor);
   recent->size = (uint8_t)(out->size - start);
+  recent->was_output = number == NODE_OUTPUTS;
+  buffer_reserve(out, sizeof recent->bytes);
   memcpy(recent->bytes, out->data + start, sizeof recent->bytes);
 }
