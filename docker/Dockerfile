@@ -9,6 +9,8 @@ COPY CMakeLists.txt LICENSE ./
 COPY proto proto
 COPY src src
 COPY service service
+COPY tuning tuning
+COPY tests/models tests/models
 COPY docker/collect-runtime ./
 RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DSHAPED_TESTS=OFF \
  && cmake --build build --target shaped \

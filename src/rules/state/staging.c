@@ -92,7 +92,7 @@ static void map_stage(Infer *c) {
   const int64_t *components = in_components(c, 1, count);
   StagedMap *map = resource_is_untouched(c, resource) ? SCRATCH(c, StagedMap, 1)
                                                       : resource_before_change(c, resource);
-  int64_t key;
+  int64_t key = 0;
   if (!components || !in_constant(c, 0, &key) || (map && map->count > MAX_STAGED_ENTRIES))
     map = NULL;
   if (!components) cell_open(c, resource->cell);
