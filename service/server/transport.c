@@ -4,7 +4,7 @@
 
 #include "server/machine.h"
 
-enum { WINDOW_SIZE = 1 << 20, HEALTH_ONLY_MEMORY = 16 << 20 };
+enum { HEALTH_ONLY_MEMORY = 16 << 20 };
 
 static bool prepare(Listener *listener, Span text, const Config *config, Problem *problem) {
   if (!address_resolve(&listener->address, text, problem)) return false;
@@ -68,11 +68,9 @@ void transport_create(Transport *transport, const Config *config, grpc_completio
       {.type = GRPC_ARG_POINTER,
        .key = GRPC_ARG_RESOURCE_QUOTA,
        .value.pointer = {quota, grpc_resource_quota_arg_vtable()}},
-      /* A fixed window bounds what a client can send unasked. One that adapts is no
-       * faster nearby. */
-      integer(GRPC_ARG_HTTP2_BDP_PROBE, false),
-      integer(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, WINDOW_SIZE),
-      integer(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, WINDOW_SIZE),
+      /* Without the probe, a connection's window stays at 64 KiB whatever its streams' are, and an
+       * upload waits a round trip for each. The quota narrows the windows as memory fills. */
+      integer(GRPC_ARG_HTTP2_BDP_PROBE, !transport->health_only),
       /* Two servers would share a port in silence. */
       integer(GRPC_ARG_ALLOW_REUSEPORT, false),
       /* gRPC checks a size only after buffering and inflating, so both are left to us. */

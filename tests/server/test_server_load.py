@@ -70,6 +70,13 @@ def test_a_deadline_or_a_lost_client_stops_the_work():
         assert server.call(INFER, SMALL)
 
 
+def test_an_upload_does_not_wait_a_round_trip_for_every_64_kib():
+    with ObservedServer() as server, RawCall(server.address, INFER) as call:
+        call.send_message(SMALL)
+        call.wait_for_end()
+        assert call.window() > MIB // 2
+
+
 def test_a_declared_size_is_judged_before_the_upload():
     with ObservedServer("--memory", "256MiB", "--stall-timeout", "1h") as server:
         limit = server.settings["max_request"]

@@ -27,6 +27,7 @@ class RawCall:
         self._socket = socket.create_connection((host, int(port)), timeout=60)
         self._input = self._socket.makefile("rb")
         self._windows = [INITIAL_WINDOW, INITIAL_WINDOW]  # The connection's, and the stream's.
+        self._initial_window = INITIAL_WINDOW
         self.has_ended = False
         self._socket.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
         self._write(SETTINGS, 0, 0, b"")
@@ -54,11 +55,16 @@ class RawCall:
         if kind == WINDOW_UPDATE:
             self._windows[stream] += int.from_bytes(payload, "big")
         elif kind == SETTINGS and not flags & ACK:
-            window = dict(struct.iter_unpack(">HI", payload)).get(4, INITIAL_WINDOW)
-            self._windows[1] += window - INITIAL_WINDOW
+            window = dict(struct.iter_unpack(">HI", payload)).get(4, self._initial_window)
+            self._windows[1] += window - self._initial_window
+            self._initial_window = window
             self._write(SETTINGS, ACK, 0, b"")
         elif kind == RESET or (kind == HEADERS and flags & END_STREAM):
             self.has_ended = True
+
+    def window(self):
+        """How much it could send without waiting for the server."""
+        return min(self._windows)
 
     def send(self, data):
         """Sends as much of it as the server takes before it ends the call."""
