@@ -1,5 +1,6 @@
 #include "server/events.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #include "server/handoff.h"
@@ -24,7 +25,7 @@ static void poll_queue(void *context) {
     if (done.type == GRPC_QUEUE_SHUTDOWN) return;
     if (done.type != GRPC_OP_COMPLETE) continue;
     TAKE_FROM_GRPC(done.tag);
-    events_post(events, done.tag, done.success);
+    events_deliver(events, done.tag, done.success);
   }
 }
 
@@ -32,9 +33,30 @@ void events_start(Events *events, uv_loop_t *loop) {
   events->queue = grpc_completion_queue_create_for_next(NULL);
   events->wakeup.data = events;
   STAILQ_INIT(&events->posted);
-  if (uv_mutex_init(&events->lock) || uv_async_init(loop, &events->wakeup, handle_posted) ||
-      uv_thread_create(&events->poller, poll_queue, events))
+  events->lends_turn = true;
+  if (uv_mutex_init(&events->lock) || uv_mutex_init(&events->turn) ||
+      uv_async_init(loop, &events->wakeup, handle_posted))
     abort();
+  uv_mutex_lock(&events->turn);
+  if (uv_thread_create(&events->poller, poll_queue, events)) abort();
+}
+
+static uint64_t next_timer(const uv_loop_t *loop) {
+  int timeout = uv_backend_timeout(loop);
+  return timeout < 0 ? UINT64_MAX : uv_now(loop) + (uint64_t)timeout;
+}
+
+void events_run(Events *events) {
+  uv_loop_t *loop = events->wakeup.loop;
+  while (uv_run(loop, UV_RUN_NOWAIT)) {
+    int timeout = uv_backend_timeout(loop);
+    events->wakes_at = next_timer(loop);
+    uv_mutex_unlock(&events->turn);
+    poll(&(struct pollfd){.fd = uv_backend_fd(loop), .events = POLLIN}, 1, timeout);
+    uv_mutex_lock(&events->turn);
+  }
+  uv_mutex_unlock(&events->turn);
+  uv_mutex_destroy(&events->turn);
 }
 
 void *events_tag(Event *event) {
@@ -42,12 +64,32 @@ void *events_tag(Event *event) {
   return event;
 }
 
-void events_post(Events *events, Event *event, bool ok) {
+static void enqueue(Events *events, Event *event, bool ok) {
   uv_mutex_lock(&events->lock);
   event->ok = ok;
   STAILQ_INSERT_TAIL(&events->posted, event, link);
   uv_mutex_unlock(&events->lock);
+}
+
+void events_post(Events *events, Event *event, bool ok) {
+  enqueue(events, event, ok);
   uv_async_send(&events->wakeup);
+}
+
+void events_deliver(Events *events, Event *event, bool ok) {
+  enqueue(events, event, ok); /* Behind any that wait, so that their order is kept. */
+  bool needs_loop = true;
+  if (uv_mutex_trylock(&events->turn) == 0) {
+    if (events->lends_turn) {
+      uv_update_time(events->wakeup.loop);
+      handle_posted(&events->wakeup);
+      uint64_t due = next_timer(events->wakeup.loop);
+      needs_loop = due < events->wakes_at;
+      if (needs_loop) events->wakes_at = due;
+    }
+    uv_mutex_unlock(&events->turn);
+  }
+  if (needs_loop) uv_async_send(&events->wakeup);
 }
 
 void events_stop(Events *events) {

@@ -10,6 +10,9 @@
 
 enum { BUFFER_SIZE = 256 << 10, MAX_LINE = 8 << 10, MAX_TEXT = 1024 };
 
+/* The pause after each write, in which lines gather without each waking the writer. */
+enum { GATHER_MICROSECONDS = 5000 };
+
 static const char *const level_names[] = {"debug", "info", "warning", "error"};
 
 /* There is one log a process, since gRPC's hook has no context. */
@@ -56,6 +59,7 @@ static void *write_lines(void *unused) {
     pending_size = 0;
     pthread_mutex_unlock(&lock);
     write_all(lines, size);
+    usleep(GATHER_MICROSECONDS);
     pthread_mutex_lock(&lock);
   }
   pthread_mutex_unlock(&lock);

@@ -36,6 +36,7 @@ static void stop(Server *server) {
 
 static void enter_phase(Server *server, Phase phase) {
   server->phase = phase;
+  if (phase >= PHASE_CLOSING) events_keep_turn(&server->events);
   switch (phase) {
     case PHASE_SERVING: break;
     case PHASE_DRAINING:
@@ -170,7 +171,7 @@ bool server_run(Server *server, Problem *problem) {
     enter_phase(server, PHASE_CLOSING);
     enter_phase(server, PHASE_CANCELLING);
   }
-  uv_run(&server->loop, UV_RUN_DEFAULT);
+  events_run(&server->events);
   uv_loop_close(&server->loop);
   grpc_shutdown_blocking();
   store_destroy(&server->store);

@@ -3,6 +3,8 @@
  *   the poller thread (events.h)   does gRPC's network work, and posts what completes
  *   the loop                       admits, queues and answers calls, health and metrics
  *   workers (workers.h)            run the engine, on tasks (task.h) that the loop hands them
+ *
+ * The poller, or a worker that has finished, may take a sleeping loop's turn; see events.h.
  */
 #ifndef SHAPED_SERVER_SERVER_H
 #define SHAPED_SERVER_SERVER_H

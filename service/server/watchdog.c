@@ -43,6 +43,8 @@ static size_t trim(Server *server) {
  * others. Those that have only just begun are spared. */
 static void enforce_ceiling(Server *server) {
   size_t ceiling = server->budget.ceiling;
+  const Rpc *oldest = TAILQ_FIRST(&server->transfers);
+  if (!oldest || transfer_age(oldest) < PATROL_MS) return;
   if (process_resident_bytes() <= ceiling || trim(server) <= ceiling) return;
   for (Rpc *rpc = TAILQ_FIRST(&server->transfers), *next; rpc; rpc = next) {
     next = TAILQ_NEXT(rpc, transfer_link);

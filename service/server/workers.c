@@ -17,6 +17,7 @@ struct Worker {
   void (*work)(void *); /* NULL ends the thread. */
   void (*done)(void *);
   void *context;
+  bool is_alone; /* No other was busy as it began. */
 };
 
 static void work_until_stopped(void *context) {
@@ -24,7 +25,9 @@ static void work_until_stopped(void *context) {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS); /* Of this thread only. */
   while (uv_sem_wait(&worker->assigned), worker->work) {
     worker->work(worker->context);
-    events_post(worker->pool->events, &worker->finished, true);
+    /* Under load a worker waits for a CPU, and with the loop's turn would hold health up too. */
+    (worker->is_alone ? events_deliver : events_post)(worker->pool->events, &worker->finished,
+                                                      true);
   }
 }
 
@@ -59,7 +62,7 @@ bool workers_start(Workers *workers, Events *events, size_t count, Problem *prob
 void workers_run(Workers *workers, void (*work)(void *), void (*done)(void *), void *context) {
   Worker *worker = workers->idle;
   workers->idle = worker->next_idle;
-  workers->busy++;
+  worker->is_alone = workers->busy++ == 0;
   worker->work = work;
   worker->done = done;
   worker->context = context;
