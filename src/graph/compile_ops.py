@@ -11,6 +11,7 @@ ARGUMENT = re.compile(r"(\w+): (ref )?(?:(\w+) \* )?(list )?(\w+)")
 ATTR = re.compile(r"(\w+): (list\()?(\w+)\)?(?: >= (-?\d+))?(?: in (\[.*?\]))?(?: = (.*))?")
 FIELDS = {"string": 2, "int": 3, "float": 4, "bool": 5, "type": 6, "shape": 7, "tensor": 8}
 INDEX_SIZE = 8192
+PADDED_NAME = 32
 
 
 class Op(NamedTuple):
@@ -73,8 +74,8 @@ def span(content: bytes) -> str:
     return '{"' + "".join(f"\\{byte:03o}" for byte in content) + f'", {len(content)}}}'
 
 
-def name_span(name: str) -> str:
-    return f'{{"{name}", {len(name)}}}'
+def name_span(name: str, padded_size: int = 0) -> str:
+    return f'{{"{name.ljust(padded_size)}", {len(name)}}}'
 
 
 def attr_row(attr: re.Match[str]) -> str:
@@ -117,7 +118,7 @@ def header(ops: list[Op]) -> str:
     attrs = sorted({attr[1] for op in ops for attr in op.attrs})
     return (
         "#pragma once\n"
-        f"enum {{ OP_INDEX_SIZE = {INDEX_SIZE} }};\n"
+        f"enum {{ OP_INDEX_SIZE = {INDEX_SIZE}, PADDED_OP_NAME = {PADDED_NAME} }};\n"
         "typedef enum {\n  OP_UNREGISTERED,\n"
         + "".join(f"  OP_{op.name},\n" for op in ops)
         + "  OP_COUNT\n} OpId;\ntypedef enum {\n  ATTR_UNREGISTERED,\n"
@@ -134,7 +135,7 @@ def source(ops: list[Op]) -> str:
         has_lists = any(argument[3] or argument[4] for argument in op.inputs + op.outputs)
         has_functions = any(attr[3] == "func" for attr in op.attrs)
         rows.append(
-            f"{{{name_span(op.name)}, arguments + {len(arguments)}, "
+            f"{{{name_span(op.name, PADDED_NAME)}, arguments + {len(arguments)}, "
             f"arguments + {len(arguments) + len(op.inputs)}, attrs + {len(attrs)}, "
             f"{len(op.inputs)}, {len(op.outputs)}, {len(op.attrs)}, OP_{op.name}, "
             f"{int('stateful' in op.flags)}, {int('public' in op.flags)}, "

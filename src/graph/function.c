@@ -6,6 +6,10 @@ const Function *graph_function(const Graph *graph, Span name) {
   return index == MAP_MISSING ? NULL : &graph->functions[index];
 }
 
+Span function_attr_named(const Function *function, Span name) {
+  return attr_map_find(function->attrs, FUNCTION_ATTR, name);
+}
+
 FunctionRef function_ref_read(Span name_attr_list, const Binding *outer) {
   return (FunctionRef){wire_find_bytes(name_attr_list, 1), name_attr_list, 2, outer};
 }
@@ -52,14 +56,14 @@ static void add_arguments(BodyReader *reader, const Node *call, int count) {
   }
 }
 
-static void link_results(BodyReader *reader, Span results) {
+static void link_results(BodyReader *reader) {
   Job *job = reader->job;
   Body *body = reader->body;
   const Function *function = reader->binding->function;
   NameMap result_names = {0};
   VECTOR(Span) tensors = {0};
   VECTOR(uint32_t) controls = {0};
-  Reader fields = reader_of(results);
+  Reader fields = reader_of(function->results);
   for (Field field; reader_next(&fields, &field);) {
     if (field.tag == BYTES_FIELD(FUNCTION_RET)) {
       name_map_add(job, &result_names, wire_find_bytes(field.bytes, 1), (uint32_t)tensors.count);
@@ -92,19 +96,15 @@ const Body *graph_body(Graph *graph, const Binding *binding) {
       .job = graph->job, .graph = graph, .body = NEW(graph->job, Body, 1), .binding = binding};
   Node call = bound_signature(&reader);
   int64_t arg_count = node_args_length(&call, call.op->inputs, call.op->input_count);
-  body_begin(&reader, (size_t)arg_count + function->node_count);
+  size_t node_count = (size_t)arg_count + function->node_count;
+  body_begin(&reader, node_count);
   add_arguments(&reader, &call, (int)arg_count);
-  const char *start = function->bytes.data;
-  Span results = {NULL, 0};
   Reader fields = reader_of(function->bytes);
-  for (Field field; reader_next(&fields, &field); start = fields.at) {
-    if (field.tag == BYTES_FIELD(FUNCTION_NODE)) body_read_node(&reader, field.bytes);
-    if (field.tag == BYTES_FIELD(FUNCTION_RET) || field.tag == BYTES_FIELD(FUNCTION_CONTROL_RET))
-      span_extend(&results, start, fields.at);
-    for (Span node; reader_take(&fields, FUNCTION_NODE, &node);) body_read_node(&reader, node);
-  }
+  for (Span node;
+       reader.body->node_count < node_count && reader_next_of(&fields, FUNCTION_NODE, &node);)
+    body_read_node(&reader, node);
   body_finish(&reader);
-  link_results(&reader, results);
+  link_results(&reader);
   if (!reader.used_binding) function->body = reader.body;
   return reader.body;
 }

@@ -8,17 +8,27 @@ typedef VECTOR(Function) Functions;
 
 /* Only the signature is read: most of a SavedModel's functions are never called. */
 static Function read_function(Graph *graph, Span bytes, uint32_t index) {
+  Function function = {.bytes = bytes, .index = index};
   Span signature = {NULL, 0};
   Reader reader = reader_of(bytes);
-  uint32_t node_count = 0;
-  for (Field field; reader_next(&reader, &field);) {
-    if (field.tag == BYTES_FIELD(FUNCTION_SIGNATURE)) signature = field.bytes;
-    node_count += field.tag == BYTES_FIELD(FUNCTION_NODE);
-    for (Span node; reader_take(&reader, FUNCTION_NODE, &node); node_count++)
-      reader_prefetch(&reader);
+  const char *start = reader.at;
+  for (Field field; reader_next(&reader, &field); start = reader.at) {
+    switch (field.tag) {
+      case BYTES_FIELD(FUNCTION_SIGNATURE): signature = field.bytes; break;
+      case BYTES_FIELD(FUNCTION_NODE):
+        function.node_count += 1 + reader_skip_run(&reader, FUNCTION_NODE);
+        break;
+      case BYTES_FIELD(FUNCTION_ATTR): span_extend(&function.attrs, start, reader.at); break;
+      case BYTES_FIELD(FUNCTION_RET):
+      case BYTES_FIELD(FUNCTION_CONTROL_RET):
+        span_extend(&function.results, start, reader.at);
+        break;
+      default: break;
+    }
   }
   reader_finish(graph->job, &reader, graph->whole, "FunctionDef");
-  return (Function){op_read(graph->job, signature, graph->whole), bytes, index, node_count};
+  function.signature = op_read(graph->job, signature, graph->whole);
+  return function;
 }
 
 static void read_library(Graph *graph, Span bytes, Functions *functions) {
@@ -37,9 +47,8 @@ static size_t read_header(Graph *graph, Span graph_def) {
   Functions functions = {0};
   Reader reader = reader_of(graph_def);
   for (Field field; reader_next(&reader, &field);) {
-    for (Span node; reader_take(&reader, GRAPH_NODE, &node); node_count++) reader_prefetch(&reader);
     switch (field.tag) {
-      case BYTES_FIELD(GRAPH_NODE): node_count++; break;
+      case BYTES_FIELD(GRAPH_NODE): node_count += 1 + reader_skip_run(&reader, GRAPH_NODE); break;
       case BYTES_FIELD(GRAPH_LIBRARY): read_library(graph, field.bytes, &functions); break;
       case BYTES_FIELD(GRAPH_VERSIONS):
         graph->producer = (int)wire_find_varint(field.bytes, 1);

@@ -46,7 +46,8 @@ typedef struct {
 
 typedef struct Function {
   OpDef signature;
-  Span bytes; /* The FunctionDef. */
+  Span bytes;          /* The FunctionDef. */
+  Span attrs, results; /* The runs of its fields that hold those, and may hold others too. */
   uint32_t index, node_count;
   const Body *body; /* Set on first use, unless the body depends on its caller's attrs. */
 } Function;
@@ -87,6 +88,9 @@ Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops,
 
 /* NULL if the library has no such function. */
 const Function *graph_function(const Graph *graph, Span name);
+
+/* An attr that the FunctionDef itself has, such as "_input_shapes". */
+Span function_attr_named(const Function *function, Span name);
 
 /* The body as this call sees it. It is read once, unless it has attr placeholders. */
 const Body *graph_body(Graph *graph, const Binding *binding);

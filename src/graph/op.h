@@ -59,6 +59,7 @@ typedef struct {
   const struct Function *function; /* If this is a function's signature. */
 } OpDef;
 
+/* At least PADDED_OP_NAME bytes can be read at each one's name, so that one move copies it. */
 extern const OpDef registered_ops[OP_COUNT];
 extern const uint16_t op_name_index[OP_INDEX_SIZE];
 

@@ -3,8 +3,6 @@
 #include "infer/feeds.h"
 #include "infer/rule.h"
 
-enum { FUNCTION_ATTR = 5 };
-
 static Shape read_hint(Infer *c, Span bytes) {
   DeclaredShape shape;
   return declared_shape_read(c->job, bytes, &shape) ? shape_of_declared(shape) : UNKNOWN_SHAPE;
@@ -97,7 +95,7 @@ void hints_check_outputs(Infer *c, Step *step) {
 
 void hints_check_arguments(Infer *c, Scope *scope) {
   if (!is_as_saved(c)) return;
-  Span attr = attr_map_find(scope->binding->function->bytes, FUNCTION_ATTR, SPAN("_input_shapes"));
+  Span attr = function_attr_named(scope->binding->function, SPAN("_input_shapes"));
   Spans hints = attr_value_spans(c->job, attr, KIND_SHAPE);
   if ((uint32_t)hints.count != scope->body->arg_count) return;
   for (int arg = 0; arg < hints.count; arg++)

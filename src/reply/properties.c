@@ -130,7 +130,7 @@ static void write_handle(ReplyWriter *writer, const Handle *handle) {
     write_shape(writer, HANDLE_LENGTH, shape_resolve(c, shape_of_dims(1, &view.length)), NULL);
 }
 
-static void encode_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor) {
+void write_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor) {
   Buffer *out = writer->out;
   const Tensor *shown_by = number == NODE_OUTPUTS ? tensor : NULL;
   size_t start = out->size + 2;
@@ -144,27 +144,4 @@ static void encode_properties(ReplyWriter *writer, uint32_t number, const Tensor
   if (writer->options->include_values) write_value(writer, tensor);
   if (tensor->handle) write_handle(writer, tensor->handle);
   write_end(out, start);
-}
-
-void properties_begin(ReplyWriter *writer, size_t node_count) {
-  enum { FEWEST_BITS = 4, MOST_BITS = 8, NODES_FOR_EACH = 8 };
-  int bits = FEWEST_BITS;
-  while (bits < MOST_BITS && (size_t)NODES_FOR_EACH << bits < node_count) bits++;
-  writer->recent = NEW(writer->c->job, RecentProperties, 1 << bits);
-  writer->recent_bits = bits;
-}
-
-void write_new_properties(ReplyWriter *writer, uint32_t number, const Tensor *tensor,
-                          RecentProperties *recent) {
-  Buffer *out = writer->out;
-  size_t start = out->size;
-  encode_properties(writer, number, tensor);
-  if (writer->options->include_values || out->size - start > sizeof recent->bytes) return;
-  recent->dims = dims_key(tensor);
-  recent->handle = tensor->handle;
-  recent->rank_and_dtype = rank_and_dtype(tensor);
-  recent->size = (uint8_t)(out->size - start);
-  recent->was_output = number == NODE_OUTPUTS;
-  buffer_reserve(out, sizeof recent->bytes);
-  memcpy(recent->bytes, out->data + start, sizeof recent->bytes);
 }

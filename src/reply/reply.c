@@ -5,7 +5,7 @@
 #include "infer/text.h"
 #include "reply/writer.h"
 
-enum { NODES = 1, SCOPES, CONSTRAINTS = 4, DIAGNOSTICS, SIGNATURES };
+enum { SCOPES = 2, CONSTRAINTS = 4, DIAGNOSTICS, SIGNATURES };
 
 static void list_scope(void *context, Scope *scope) {
   ReplyWriter *writer = context;
@@ -22,71 +22,6 @@ static void write_scope(Buffer *out, const Scope *scope) {
     write_string(out, 3, scope->attr);
     write_string(out, 4, scope->binding->function->signature.name);
   }
-  write_end(out, start);
-}
-
-/* A step's input is its producer's present output, unless it is a reading of a variable. */
-static Tensor *shown_input(Infer *c, const Step *step, int input) {
-  Tensor *tensor = step->inputs[input];
-  Edge edge = step->node->inputs[input];
-  if (edge.node != NO_NODE && !(tensor && dtype_is_ref(tensor->dtype)))
-    return scope_tensor(step->scope, edge);
-  tensor_resolve(c, tensor);
-  return tensor;
-}
-
-static ALWAYS_INLINE uint64_t copy_word(char *to, const char *from, size_t width) {
-  uint64_t word = load_word(from, width);
-  memcpy(to, &word, width);
-  return word;
-}
-
-/* Copies some bytes, and returns whether all are ASCII. It is one pass over each name, not two. */
-static ALWAYS_INLINE bool copy_ascii(char *to, Span text) {
-  const char *from = text.data;
-  size_t size = text.size;
-  uint64_t seen;
-  if (size >= 16) {
-    seen = copy_word(to + size - 16, from + size - 16, 8) |
-           copy_word(to + size - 8, from + size - 8, 8);
-    for (size_t at = 0; at < size - 16; at += 16)
-      seen |= copy_word(to + at, from + at, 8) | copy_word(to + at + 8, from + at + 8, 8);
-  } else if (size >= 8) {
-    seen = copy_word(to, from, 8) | copy_word(to + size - 8, from + size - 8, 8);
-  } else if (size >= 4) {
-    seen = copy_word(to, from, 4) | copy_word(to + size - 4, from + size - 4, 4);
-  } else {
-    seen = copy_word(to, from, 1) | copy_word(to + size / 2, from + size / 2, 1) |
-           copy_word(to + size - 1, from + size - 1, 1);
-  }
-  return !(seen & UINT64_C(0x8080808080808080));
-}
-
-static ALWAYS_INLINE void write_name(Buffer *out, uint32_t number, Span name) {
-  char *at = name.size && name.size < 0x80 ? buffer_reserve(out, 2 + name.size) : NULL;
-  if (!at || !copy_ascii(at + 2, name)) {
-    write_string(out, number, name);
-    return;
-  }
-  at[0] = (char)BYTES_FIELD(number);
-  at[1] = (char)name.size;
-  out->size += 2 + name.size;
-}
-
-static void write_node(ReplyWriter *writer, const Step *step) {
-  Buffer *out = writer->out;
-  const Node *node = step->node;
-  job_poll(writer->c->job);
-  size_t start = write_begin(out, NODES);
-  write_name(out, 1, node->name);
-  write_name(out, 2, node->op->name);
-  write_integer(out, 3, step->scope->reply_index);
-  for (int i = 0; i < node->input_count && !writer->options->omit_inputs; i++)
-    write_properties(writer, NODE_INPUTS, shown_input(writer->c, step, i));
-  for (int i = 0; i < node->output_count; i++)
-    write_properties(writer, NODE_OUTPUTS, &step->outputs[i]);
-  write_integer(out, 6, step->did_not_run);
-  if (step->trip_count >= 0) write_varint(out, 7, (uint64_t)step->trip_count);
   write_end(out, start);
 }
 
@@ -168,13 +103,13 @@ static void write_file_warning(Buffer *out, const char *warning) {
 }
 
 void reply_write(Infer *c, Buffer *out) {
-  enum { TYPICAL_NODE_BYTES = 128 };
+  enum { AMPLE_NODE_BYTES = 160 }; /* Growing would copy the reply. */
   ReplyWriter writer = {.c = c, .options = &c->request->options, .out = out};
   scope_walk(c->root, list_scope, &writer);
   bool shows_all = !writer.options->only_nodes.count;
   size_t shown = writer.options->omit_bodies ? c->root->body->node_count : writer.node_count;
-  if (shows_all) buffer_reserve(out, shown * TYPICAL_NODE_BYTES);
-  properties_begin(&writer, shown);
+  if (shows_all) buffer_reserve(out, shown * AMPLE_NODE_BYTES);
+  nodes_begin(&writer, shown);
 
   /* First, so that the inputs' sizes get the first ids and the plainest names. */
   write_signatures(&writer);

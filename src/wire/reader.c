@@ -74,6 +74,26 @@ bool reader_next_slow(Reader *reader, Field *field) {
   return false;
 }
 
+uint32_t reader_skip_run(Reader *reader, uint32_t number) {
+  enum { AHEAD = 2048, CACHE_LINE = 64 };
+  const unsigned char *at = (const unsigned char *)reader->at;
+  size_t left = (size_t)(reader->end - reader->at);
+  uint32_t count = 0;
+  /* A length is as often one byte as two, which no branch predicts. Each field is found from the
+   * one before, so without prefetching each would also wait for memory. */
+  for (; left >= 3 && at[0] == BYTES_FIELD(number); count++) {
+    size_t is_long = at[1] >> 7, high = at[2] & -is_long;
+    size_t size = 2 + is_long + (at[1] & 0x7FU) + (high << 7);
+    if (high >= 0x80 || size > left) break;
+    for (int line = 0; line < 3 && left > AHEAD + 3 * CACHE_LINE; line++)
+      __builtin_prefetch(at + AHEAD + line * CACHE_LINE);
+    at += size;
+    left -= size;
+  }
+  reader->at = (const char *)at;
+  return count;
+}
+
 void reader_fail(Job *job, Reader reader, Span whole, const char *message_name) {
   job_fail(job, STATUS_INVALID_ARGUMENT, "malformed %s at byte %zu: %s", message_name,
            (size_t)((uintptr_t)reader.at - (uintptr_t)whole.data), reader.error);
@@ -96,6 +116,11 @@ uint64_t wire_find_varint(Span message, uint32_t number) {
 }
 
 bool scalars_next(Scalars *scalars, uint64_t *value) {
+  Reader *packed = &scalars->packed;
+  if (scalars->type == WIRE_VARINT && packed->at != packed->end && !(*packed->at & 0x80)) {
+    *value = (uint64_t)*packed->at++;
+    return true;
+  }
   for (;;) {
     if (scalars->type == WIRE_VARINT
             ? reader_varint(&scalars->packed, value)

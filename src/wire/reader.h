@@ -37,12 +37,8 @@ bool reader_varint(Reader *reader, uint64_t *value);
 bool reader_fixed(Reader *reader, size_t width, uint64_t *value);
 bool reader_next_slow(Reader *reader, Field *field);
 
-/* Skipping from field to field is a chain of loads, each of which would wait for memory. */
-static inline void reader_prefetch(const Reader *reader) {
-  enum { AHEAD = 2048, CACHE_LINE = 64 };
-  if (reader->end - reader->at < AHEAD + 3 * CACHE_LINE) return;
-  for (int line = 0; line < 3; line++) __builtin_prefetch(reader->at + AHEAD + line * CACHE_LINE);
-}
+/* Skips what reader_take would, however many times, and returns how many. */
+uint32_t reader_skip_run(Reader *reader, uint32_t number);
 
 /* Takes the next field if it is a short, length-delimited one with this number, below 16. It saves
  * time where writers agree on the order, and leaves any other field, and errors, to reader_next. */
