@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool split_ordered_node(Span bytes, NodeParts *parts) {
   return !fields.error;
 }
 
-void body_read_node(BodyReader *reader, Span bytes) {
+static void read_node(BodyReader *reader, Span bytes) {
   Job *job = reader->job;
   Body *body = reader->body;
   job_poll(job);
@@ -66,6 +66,7 @@ void body_read_node(BodyReader *reader, Span bytes) {
   node->name = name;
   node->bytes = bytes;
   body->has_v1_control |= node->is_v1_control;
+  if (op_is_placeholder(node->op->id)) PUSH(job, body->placeholders, index);
   body->has_calls |= node->op->has_functions || node->op->function;
 
   /* Most files list inputs first, and linking now finds them still in the cache. */
@@ -74,6 +75,26 @@ void body_read_node(BodyReader *reader, Span bytes) {
   if (name_map_add_prepared(job, &body->names, name, name_hash, index) != index)
     node_set_fault(job, node, "an earlier node has the same name");
   body->node_count++;
+}
+
+/* Asks for the slot of the next node's name, which a large table has far from the cache. */
+static void prefetch_name(BodyReader *reader, Reader *nodes, uint32_t number) {
+  Span node, name;
+  if (!reader_next_of(nodes, number, &node)) return;
+  Reader fields = reader_of(node);
+  if (reader_take(&fields, NODE_NAME, &name))
+    name_map_prepare(reader->job, &reader->body->names, name);
+}
+
+void body_read_nodes(BodyReader *reader, Span message, uint32_t number, size_t count) {
+  enum { LARGE_TABLE = 1 << 15, NODES_AHEAD = 8 };
+  Reader nodes = reader_of(message), ahead = nodes;
+  bool is_large = count > LARGE_TABLE;
+  for (int i = 0; is_large && i < NODES_AHEAD; i++) prefetch_name(reader, &ahead, number);
+  for (Span node; count > 0 && reader_next_of(&nodes, number, &node); count--) {
+    if (is_large) prefetch_name(reader, &ahead, number);
+    read_node(reader, node);
+  }
 }
 
 void body_finish(BodyReader *reader) {

@@ -29,8 +29,8 @@ typedef struct {
 
 /* Makes room for the nodes. Fails the job past the limit on them. */
 void body_begin(BodyReader *reader, size_t node_count);
-/* Appends a node. Only its first fault is kept. */
-void body_read_node(BodyReader *reader, Span bytes);
+/* Appends the `count` nodes that are the field `number` of `message`. */
+void body_read_nodes(BodyReader *reader, Span message, uint32_t number, size_t count);
 void body_finish(BodyReader *reader);
 
 void forms_begin(Graph *graph, size_t graph_bytes);
@@ -40,6 +40,7 @@ void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs);
 /* The function's attr of that name as its caller binds it, else its default. */
 Span binding_attr(const Binding *binding, Span name);
 
+/* Only its first fault is kept. */
 void node_set_fault(Job *job, Node *node, const char *format, ...) PRINTF_LIKE(3, 4);
 int64_t node_args_length(const Node *node, const ArgDef *args, int count);
 

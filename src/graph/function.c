@@ -96,13 +96,9 @@ const Body *graph_body(Graph *graph, const Binding *binding) {
       .job = graph->job, .graph = graph, .body = NEW(graph->job, Body, 1), .binding = binding};
   Node call = bound_signature(&reader);
   int64_t arg_count = node_args_length(&call, call.op->inputs, call.op->input_count);
-  size_t node_count = (size_t)arg_count + function->node_count;
-  body_begin(&reader, node_count);
+  body_begin(&reader, (size_t)arg_count + function->node_count);
   add_arguments(&reader, &call, (int)arg_count);
-  Reader fields = reader_of(function->bytes);
-  for (Span node;
-       reader.body->node_count < node_count && reader_next_of(&fields, FUNCTION_NODE, &node);)
-    body_read_node(&reader, node);
+  body_read_nodes(&reader, function->bytes, FUNCTION_NODE, function->node_count);
   body_finish(&reader);
   link_results(&reader);
   if (!reader.used_binding) function->body = reader.body;

@@ -80,9 +80,9 @@ Graph *graph_read(Job *job, Span graph_def, Span whole, const OpDef *custom_ops,
   }
 
   BodyReader body = {.job = job, .graph = graph, .body = &graph->root};
-  body_begin(&body, read_header(graph, graph_def));
-  Reader reader = reader_of(graph_def);
-  for (Span node; reader_next_of(&reader, GRAPH_NODE, &node);) body_read_node(&body, node);
+  size_t node_count = read_header(graph, graph_def);
+  body_begin(&body, node_count);
+  body_read_nodes(&body, graph_def, GRAPH_NODE, node_count);
   body_finish(&body);
   return graph;
 }

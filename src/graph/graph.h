@@ -36,6 +36,7 @@ typedef struct {
    * faults. Where the file's own order is valid, it is that. */
   uint32_t *order;
   NameMap names;
+  VECTOR(uint32_t) placeholders;
   Edge *results;
   uint32_t *control_results;
   uint32_t result_count, control_result_count;
@@ -120,6 +121,10 @@ static inline int node_arg_length(const Node *node, const ArgDef *arg) {
 
 /* Stores the dtypes that the node's attrs give to `count` tensors of these arguments. */
 void node_arg_dtypes(const Node *node, const ArgDef *args, int arg_count, DType *dtypes, int count);
+
+static inline bool op_is_placeholder(OpId id) {
+  return id == OP_Placeholder || id == OP_PlaceholderV2 || id == OP_PlaceholderWithDefault;
+}
 
 static inline bool op_is_merge(OpId id) {
   return id == OP_Merge || id == OP_RefMerge || id == OP__XlaMerge;

@@ -148,8 +148,8 @@ Endpoints interface_inputs(const Infer *c) {
   if (c->signature) return signature_endpoints(c, c->signature->inputs, c->signature->input_count);
   const Body *body = root_body(c);
   Endpoints found = {0};
-  for (uint32_t node = 0; node < body->node_count; node++)
-    if (op_is_placeholder(body->nodes[node].op->id)) add_outputs_of(c, &found, node);
+  for (size_t i = 0; i < body->placeholders.count; i++)
+    add_outputs_of(c, &found, body->placeholders.items[i]);
   for (size_t i = 0; i < c->feeds.count; i++) {
     Edge edge = c->feeds.items[i].tensor;
     if (!op_is_placeholder(body->nodes[edge.node].op->id)) add_endpoint(c, &found, edge);
@@ -160,23 +160,27 @@ Endpoints interface_inputs(const Infer *c) {
 /* Of a graph with inputs, only what depends on those is a result: the rest sets up variables. */
 static Endpoints unread_tensors(const Infer *c) {
   const Body *body = root_body(c);
-  bool *is_read = NEW(c->job, bool, body->node_count);
-  bool *depends = NEW(c->job, bool, body->node_count), has_inputs = c->feeds.count > 0;
+  bool has_inputs = c->feeds.count || body->placeholders.count;
+  bool *depends = NEW(c->job, bool, body->node_count);
+  bool *is_no_result = NEW(c->job, bool, body->node_count);
   for (size_t i = 0; i < c->feeds.count; i++) depends[c->feeds.items[i].tensor.node] = true;
+  for (size_t i = 0; i < body->placeholders.count; i++) depends[body->placeholders.items[i]] = true;
   for (uint32_t k = 0; k < body->node_count; k++) {
     uint32_t index = body->order[k];
     const Node *node = &body->nodes[index];
-    if (op_is_placeholder(node->op->id)) has_inputs = depends[index] = true;
-    for (int i = 0; i < node->input_count + node->control_count; i++) {
-      if (node->inputs[i].node == NO_NODE) continue;
-      is_read[node->inputs[i].node] = true;
-      depends[index] |= depends[node->inputs[i].node];
+    bool has_input_upstream = depends[index];
+    const Edge *edge = node->inputs;
+    for (int left = node->input_count + node->control_count; left > 0; left--, edge++) {
+      if (edge->node == NO_NODE) continue;
+      is_no_result[edge->node] = true;
+      has_input_upstream |= depends[edge->node];
     }
+    depends[index] = has_input_upstream;
+    is_no_result[index] |= node->input_count == 0 || (has_inputs && !has_input_upstream);
   }
   Endpoints found = {0};
   for (uint32_t node = 0; node < body->node_count; node++)
-    if (!is_read[node] && body->nodes[node].input_count && (depends[node] || !has_inputs))
-      add_outputs_of(c, &found, node);
+    if (!is_no_result[node]) add_outputs_of(c, &found, node);
   return found;
 }
 

@@ -32,8 +32,4 @@ Endpoints interface_inputs(const Infer *c);
 /* The request's fetches; else the signature's outputs; else the tensors that nothing reads. */
 Endpoints interface_outputs(const Infer *c);
 
-static inline bool op_is_placeholder(OpId id) {
-  return id == OP_Placeholder || id == OP_PlaceholderV2 || id == OP_PlaceholderWithDefault;
-}
-
 #endif
