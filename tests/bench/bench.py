@@ -20,6 +20,7 @@ from support.program import pb  # noqa: E402
 
 MODELS = program.ROOT / "tests/models"
 RUNS = 11
+ROUNDS = 5
 
 
 def request_for(graph, feeds=()):
@@ -50,27 +51,49 @@ def round_trip_ms(server, graph):
     return median_ms(lambda: server.call_bytes("InferStatic", requests.pop()))
 
 
+def best_of_rounds(measure):
+    """Each figure's least over several rounds, since a shared machine's speed comes and goes."""
+    rounds = [measure() for _ in range(ROUNDS)]
+    return {name: min(figures[name] for figures in rounds) for name in rounds[0]}
+
+
+def time_with_grappler(peer, path):
+    timed = subprocess.run([peer / "bin/grappler_peer", "time", path, "5"], capture_output=True)
+    return None if timed.returncode else json.loads(timed.stdout)
+
+
 def compare_with_grappler(peer, paths):
+    node_counts = {}
+
+    def measure():
+        times = {}
+        for path in paths:
+            if theirs := time_with_grappler(peer, path):
+                graph, node_counts[path] = path.read_bytes(), theirs["nodes"]
+                times[path, "Grappler"] = theirs["total_ms"]
+                times[path, "RPC"] = round_trip_ms(server, graph)
+                times[path, "engine"] = engine(request_for(graph))["ms"]
+        return times
+
+    with program.Server() as server:
+        times = best_of_rounds(measure)
+
     print(
         f"{'':30}{'nodes':>7}{'Grappler ms':>13}"
         f"{'RPC ms':>9}{'ratio':>7}{'engine ms':>11}{'ratio':>7}"
     )
     rpc_ratios, engine_ratios = [], []
-    with program.Server() as server:
-        for path in paths:
-            command = [peer / "bin/grappler_peer", "time", path, "5"]
-            timed = subprocess.run(command, capture_output=True, text=True)
-            if timed.returncode:
-                print(f"{path.stem[:29]:30}Grappler fails on it")
-                continue
-            theirs, graph = json.loads(timed.stdout), path.read_bytes()
-            rpc, alone = round_trip_ms(server, graph), engine(request_for(graph))["ms"]
-            rpc_ratios.append(theirs["total_ms"] / rpc)
-            engine_ratios.append(theirs["total_ms"] / alone)
-            print(
-                f"{path.stem[:29]:30}{theirs['nodes']:7}{theirs['total_ms']:13.2f}{rpc:9.2f}"
-                f"{rpc_ratios[-1]:7.1f}{alone:11.3f}{engine_ratios[-1]:7.1f}"
-            )
+    for path in paths:
+        if path not in node_counts:
+            print(f"{path.stem[:29]:30}Grappler fails on it")
+            continue
+        theirs, rpc, alone = (times[path, side] for side in ("Grappler", "RPC", "engine"))
+        rpc_ratios.append(theirs / rpc)
+        engine_ratios.append(theirs / alone)
+        print(
+            f"{path.stem[:29]:30}{node_counts[path]:7}{theirs:13.2f}{rpc:9.2f}"
+            f"{rpc_ratios[-1]:7.1f}{alone:11.3f}{engine_ratios[-1]:7.1f}"
+        )
     print()
     for label, ratios in ("A whole RPC", rpc_ratios), ("The engine alone", engine_ratios):
         if ratios:
@@ -91,7 +114,9 @@ def dense_chain(node_count):
 
 
 def scaling():
-    small, large = (engine(request_for(dense_chain(n)))["ms"] / n for n in (50_000, 500_000))
+    requests = {n: request_for(dense_chain(n)) for n in (50_000, 500_000)}
+    times = best_of_rounds(lambda: {n: engine(requests[n])["ms"] / n for n in requests})
+    small, large = times.values()
     figure = f"{large / small:.2f}x ({1000 * large:.2f} and {1000 * small:.2f} µs)"
     report("Time a node at 500,000 nodes against 50,000", figure)
 
@@ -113,9 +138,12 @@ def memory(peer, path):
 
 def two_workers(path):
     request = request_for(path.read_bytes())
-    runs = max(RUNS, int(2000 / engine(request)["ms"]))
-    one, two = (engine(request, runs=runs, threads=n)["calls_a_second"] for n in (1, 2))
-    report(f"Two workers against one, on {path.stem}", f"{two / one:.2f}x")
+    runs = max(RUNS, int(500 / engine(request)["ms"]))
+    seconds_a_call = best_of_rounds(
+        lambda: {n: 1 / engine(request, runs=runs, threads=n)["calls_a_second"] for n in (1, 2)}
+    )
+    figure = f"{seconds_a_call[1] / seconds_a_call[2]:.2f}x"
+    report(f"Two workers against one, on {path.stem}", figure)
 
 
 def command_line(peer):
@@ -134,7 +162,6 @@ def dynamic_against_static(name, other_size):
     graph = (MODELS / f"{name}.pb").read_bytes()
     with program.Server() as server:
         reply = pb.InferResponse.FromString(server.call_bytes("InferStatic", request_for(graph)))
-    static = engine(request_for(graph), runs=101)["ms"]
     for batch in 1, 1024:
         feeds = []
         for entry in reply.signatures[0].inputs:
@@ -143,10 +170,12 @@ def dynamic_against_static(name, other_size):
             ]
             dims = [{"size": size} for size in [batch, *sizes[1:]][: len(sizes)]]
             feeds.append(pb.Feed(tensor=entry.tensor, shape=pb.TensorShape(dim=dims)))
-        dynamic = engine(request_for(graph, feeds), "dynamic", runs=101)["ms"]
-        report(
-            f"InferDynamic against InferStatic, {name} at batch {batch}", f"{dynamic / static:.2f}x"
+        requests = {"static": request_for(graph), "dynamic": request_for(graph, feeds)}
+        times = best_of_rounds(
+            lambda requests=requests: {way: engine(requests[way], way)["ms"] for way in requests}
         )
+        figure = f"{times['dynamic'] / times['static']:.2f}x"
+        report(f"InferDynamic against InferStatic, {name} at batch {batch}", figure)
 
 
 def main():
