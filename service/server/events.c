@@ -17,6 +17,33 @@ static void handle_posted(uv_async_t *wakeup) {
   }
 }
 
+static uint64_t next_timer(const uv_loop_t *loop) {
+  int timeout = uv_backend_timeout(loop);
+  return timeout < 0 ? UINT64_MAX : uv_now(loop) + (uint64_t)timeout;
+}
+
+/* False if the loop must still be woken, for the events or for a timer that they have set. */
+static bool handle_in_place(Events *events) {
+  uv_loop_t *loop = events->wakeup.loop;
+  uv_update_time(loop);
+  handle_posted(&events->wakeup);
+  if (next_timer(loop) >= events->wakes_at) return true;
+  events->wakes_at = 0;
+  return false;
+}
+
+static void deliver(Events *events, Event *event) {
+  uv_mutex_lock(&events->lock);
+  STAILQ_INSERT_TAIL(&events->posted, event, link);
+  uv_mutex_unlock(&events->lock);
+  bool is_done = false;
+  if (uv_mutex_trylock(&events->turn) == 0) {
+    is_done = events->lends_turn && handle_in_place(events);
+    uv_mutex_unlock(&events->turn);
+  }
+  if (!is_done) uv_async_send(&events->wakeup);
+}
+
 static void poll_queue(void *context) {
   Events *events = context;
   for (;;) {
@@ -25,7 +52,9 @@ static void poll_queue(void *context) {
     if (done.type == GRPC_QUEUE_SHUTDOWN) return;
     if (done.type != GRPC_OP_COMPLETE) continue;
     TAKE_FROM_GRPC(done.tag);
-    events_deliver(events, done.tag, done.success);
+    Event *event = done.tag;
+    event->ok = done.success;
+    deliver(events, event);
   }
 }
 
@@ -39,11 +68,6 @@ void events_start(Events *events, uv_loop_t *loop) {
     abort();
   uv_mutex_lock(&events->turn);
   if (uv_thread_create(&events->poller, poll_queue, events)) abort();
-}
-
-static uint64_t next_timer(const uv_loop_t *loop) {
-  int timeout = uv_backend_timeout(loop);
-  return timeout < 0 ? UINT64_MAX : uv_now(loop) + (uint64_t)timeout;
 }
 
 void events_run(Events *events) {
@@ -64,32 +88,8 @@ void *events_tag(Event *event) {
   return event;
 }
 
-static void enqueue(Events *events, Event *event, bool ok) {
-  uv_mutex_lock(&events->lock);
-  event->ok = ok;
-  STAILQ_INSERT_TAIL(&events->posted, event, link);
-  uv_mutex_unlock(&events->lock);
-}
-
-void events_post(Events *events, Event *event, bool ok) {
-  enqueue(events, event, ok);
-  uv_async_send(&events->wakeup);
-}
-
-void events_deliver(Events *events, Event *event, bool ok) {
-  enqueue(events, event, ok); /* Behind any that wait, so that their order is kept. */
-  bool needs_loop = true;
-  if (uv_mutex_trylock(&events->turn) == 0) {
-    if (events->lends_turn) {
-      uv_update_time(events->wakeup.loop);
-      handle_posted(&events->wakeup);
-      uint64_t due = next_timer(events->wakeup.loop);
-      needs_loop = due < events->wakes_at;
-      if (needs_loop) events->wakes_at = due;
-    }
-    uv_mutex_unlock(&events->turn);
-  }
-  if (needs_loop) uv_async_send(&events->wakeup);
+void events_post(grpc_call *call, Event *event) {
+  if (grpc_call_start_batch(call, NULL, 0, events_tag(event), NULL) != GRPC_CALL_OK) abort();
 }
 
 void events_stop(Events *events) {

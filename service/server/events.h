@@ -1,9 +1,8 @@
-/* Brings what happens on other threads to the loop. gRPC has no libuv backend, so one thread waits
- * on the completion queue, does the network's work there, and posts each tag as an event.
+/* Brings gRPC's events to the loop. gRPC has no libuv backend, so one thread, the poller, waits on
+ * the completion queue, does the network's work there, and posts each tag as an event.
  *
- * Waking a thread costs as much as inferring a hundred nodes. So while the loop sleeps, a thread
- * with an event takes its turn, and handles the event in its place. "On the loop" means on
- * whichever thread has the turn. */
+ * Waking a thread costs as much as inferring a hundred nodes. So while the loop sleeps, the poller
+ * takes its turn and handles the event itself. "On the loop" means while having the turn. */
 #ifndef SHAPED_SERVER_EVENTS_H
 #define SHAPED_SERVER_EVENTS_H
 
@@ -38,10 +37,8 @@ void events_start(Events *events, uv_loop_t *loop);
 void events_run(Events *events);
 /* What to give gRPC, for the event to be posted when the operation completes. */
 void *events_tag(Event *event);
-/* From any thread. */
-void events_post(Events *events, Event *event, bool ok);
-/* As events_post, but if the loop is asleep, the caller handles the event before it returns. */
-void events_deliver(Events *events, Event *event, bool ok);
+/* From any thread. It goes by way of an open call's completion queue, which wakes the poller. */
+void events_post(grpc_call *call, Event *event);
 /* From now on only the loop's own thread handles events, as it must before it joins the others. */
 static inline void events_keep_turn(Events *events) { events->lends_turn = false; }
 /* Once no tag is outstanding, and no other thread will post. */

@@ -192,7 +192,7 @@ void admission_dispatch(Server *server) {
     ticket->task.memory = ticket->is_large ? server->budget.large_call : server->budget.share;
     admission->large_is_running |= ticket->is_large;
     rpc_hold(ticket->rpc);
-    workers_run(&server->workers, work, on_worked, ticket);
+    workers_run(&server->workers, ticket->rpc->call, work, on_worked, ticket);
   }
 }
 

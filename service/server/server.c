@@ -145,7 +145,7 @@ static void log_start(const Server *server) {
 
 static bool start(Server *server, Problem *problem) {
   const Config *config = server->config;
-  bool ok = workers_start(&server->workers, &server->events, config->workers, problem) &&
+  bool ok = workers_start(&server->workers, config->workers, problem) &&
             (!config->metrics_listen || http_start(server, &server->metrics_address, problem));
   for (size_t i = 0; i < server->transport_count; i++) {
     Transport *transport = &server->transports[i];

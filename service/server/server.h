@@ -4,7 +4,7 @@
  *   the loop                       admits, queues and answers calls, health and metrics
  *   workers (workers.h)            run the engine, on tasks (task.h) that the loop hands them
  *
- * The poller, or a worker that has finished, may take a sleeping loop's turn; see events.h.
+ * The poller may take a sleeping loop's turn; see events.h.
  */
 #ifndef SHAPED_SERVER_SERVER_H
 #define SHAPED_SERVER_SERVER_H

@@ -59,11 +59,14 @@ static void patrol(uv_timer_t *timer) {
   end_overdue_transfers(server);
   enforce_ceiling(server);
   admission_dispatch(server); /* A reply that held the queue up may count as stalled by now. */
-  if (TAILQ_EMPTY(&server->transfers)) uv_timer_stop(timer);
+  /* Starting it again would wake the loop, so it outlasts the gaps between calls. */
+  if (TAILQ_EMPTY(&server->transfers) && !server->watchdog.saw_transfer) uv_timer_stop(timer);
+  server->watchdog.saw_transfer = false;
 }
 
 void watchdog_wake(Server *server) {
   uv_timer_t *timer = &server->watchdog.patrol;
+  server->watchdog.saw_transfer = true;
   if (!uv_is_active((uv_handle_t *)timer)) uv_timer_start(timer, patrol, PATROL_MS, PATROL_MS);
 }
 

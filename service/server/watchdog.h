@@ -10,6 +10,7 @@ typedef struct {
   uv_timer_t tidy;
   size_t tidy_resident; /* The resident size after the last trim. */
   bool was_busy;
+  bool saw_transfer; /* Since the last patrol. */
 } Watchdog;
 
 void watchdog_start(Server *server);

@@ -17,7 +17,7 @@ struct Worker {
   void (*work)(void *); /* NULL ends the thread. */
   void (*done)(void *);
   void *context;
-  bool is_alone; /* No other was busy as it began. */
+  grpc_call *call;
 };
 
 static void work_until_stopped(void *context) {
@@ -25,9 +25,7 @@ static void work_until_stopped(void *context) {
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS); /* Of this thread only. */
   while (uv_sem_wait(&worker->assigned), worker->work) {
     worker->work(worker->context);
-    /* Under load a worker waits for a CPU, and with the loop's turn would hold health up too. */
-    (worker->is_alone ? events_deliver : events_post)(worker->pool->events, &worker->finished,
-                                                      true);
+    events_post(worker->call, &worker->finished);
   }
 }
 
@@ -44,8 +42,8 @@ static void on_finished(void *owner, bool ok) {
   worker->done(worker->context);
 }
 
-bool workers_start(Workers *workers, Events *events, size_t count, Problem *problem) {
-  *workers = (Workers){.events = events, .all = gpr_zalloc(count * sizeof(Worker))};
+bool workers_start(Workers *workers, size_t count, Problem *problem) {
+  *workers = (Workers){.all = gpr_zalloc(count * sizeof(Worker))};
   uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, STACK_SIZE};
   for (; workers->count < count; workers->count++) {
     Worker *worker = &workers->all[workers->count];
@@ -59,10 +57,12 @@ bool workers_start(Workers *workers, Events *events, size_t count, Problem *prob
   return true;
 }
 
-void workers_run(Workers *workers, void (*work)(void *), void (*done)(void *), void *context) {
+void workers_run(Workers *workers, grpc_call *call, void (*work)(void *), void (*done)(void *),
+                 void *context) {
   Worker *worker = workers->idle;
   workers->idle = worker->next_idle;
-  worker->is_alone = workers->busy++ == 0;
+  workers->busy++;
+  worker->call = call;
   worker->work = work;
   worker->done = done;
   worker->context = context;
