@@ -23,15 +23,20 @@ typedef struct {
   bool is_listed;
 } Agenda;
 
+typedef struct Consumer {
+  uint32_t node;
+  const struct Consumer *next;
+} Consumer;
+
 typedef struct {
   Guarding guarding;
   Job *job;
   Plan *plan;
   const uint32_t *positions;
-  uint32_t *consumer_starts, *consumers;
-  uint32_t *waits;        /* By node or frame: how many things it still waits for. */
-  uint32_t *next_ready;   /* Likewise. */
-  VECTOR(Agenda) agendas; /* By guard. */
+  const Consumer **consumers; /* By node: those that wait for it. */
+  uint32_t *waits;            /* By node or frame: how many things it still waits for. */
+  uint32_t *next_ready;       /* Likewise. */
+  VECTOR(Agenda) agendas;     /* By guard. */
 } Scheduler;
 
 /* Whether `to` must wait for this input within its frame. An Exit waits for its whole frame. */
@@ -48,24 +53,21 @@ static bool is_awaited(const Scheduler *s, uint32_t to, int input) {
          !(places[to].role == ROLE_LOOP_MERGE && places[from].role == ROLE_NEXT);
 }
 
+/* Backwards, so that each node's list is in the order of the body. */
 static void link_consumers(Scheduler *s) {
   const Body *body = s->plan->body;
-  uint32_t *starts = s->consumer_starts = NEW(s->job, uint32_t, body->node_count + 1);
-  for (uint32_t to = 0; to < body->node_count; to++) {
-    const Node *node = &body->nodes[to];
-    s->waits[to] = s->plan->places[to].role == ROLE_EXIT;
-    for (int i = 0; i < node->input_count + node->control_count; i++) {
-      if (!is_awaited(s, to, i)) continue;
-      starts[node->inputs[i].node]++;
-      s->waits[to]++;
-    }
-  }
-  for (uint32_t i = 0; i < body->node_count; i++) starts[i + 1] += starts[i];
-  s->consumers = NEW_UNSET(s->job, uint32_t, starts[body->node_count]);
+  s->consumers = NEW(s->job, const Consumer *, body->node_count);
   for (uint32_t to = body->node_count; to-- > 0;) {
     const Node *node = &body->nodes[to];
-    for (int i = 0; i < node->input_count + node->control_count; i++)
-      if (is_awaited(s, to, i)) s->consumers[--starts[node->inputs[i].node]] = to;
+    uint32_t waits = s->plan->places[to].role == ROLE_EXIT;
+    for (int i = 0; i < node->input_count + node->control_count; i++) {
+      if (!is_awaited(s, to, i)) continue;
+      Consumer *consumer = NEW_UNSET(s->job, Consumer, 1);
+      *consumer = (Consumer){to, s->consumers[node->inputs[i].node]};
+      s->consumers[node->inputs[i].node] = consumer;
+      waits++;
+    }
+    s->waits[to] = waits;
   }
 }
 
@@ -100,8 +102,8 @@ static void act(Scheduler *s, Verb verb, uint32_t id) {
 static void schedule_node(Scheduler *s, uint32_t node) {
   const Place *place = &s->plan->places[node];
   act(s, RUN_NODE, node);
-  for (uint32_t i = s->consumer_starts[node]; i < s->consumer_starts[node + 1]; i++)
-    if (--s->waits[s->consumers[i]] == 0) make_ready(s, s->consumers[i]);
+  for (const Consumer *consumer = s->consumers[node]; consumer; consumer = consumer->next)
+    if (--s->waits[consumer->node] == 0) make_ready(s, consumer->node);
   if (place->role != ROLE_ENTER) return;
   uint32_t item = s->plan->body->node_count + place->inner;
   if (--s->waits[item] == 0) add_ready(s, plan_guard_frame(&s->guarding, place->inner), item);

@@ -97,12 +97,12 @@ static uint32_t input_frame(Framing *framing, uint32_t index) {
 
 static Role role_of(const Body *body, const Node *node) {
   OpId op = node->op->id;
+  if (!node->is_v1_control) return ROLE_PLAIN;
   if (op_is_enter(op)) return ROLE_ENTER;
   if (op_is_exit(op)) return ROLE_EXIT;
   if (op_is_next_iteration(op)) return ROLE_NEXT;
   if (node->fault) return ROLE_PLAIN;
   if (op_is_switch(op)) return ROLE_SWITCH;
-  if (!op_is_merge(op)) return ROLE_PLAIN;
   for (int i = 0; i < node->input_count; i++)
     if (is_back_edge(body, node->inputs[i].node, node)) return ROLE_LOOP_MERGE;
   return ROLE_MERGE;
