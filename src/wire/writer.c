@@ -6,20 +6,6 @@ void write_string(Buffer *out, uint32_t number, Span text) {
   buffer_append_utf8(out, text);
 }
 
-static void write_little_endian(Buffer *out, uint64_t value, size_t width) {
-  for (size_t i = 0; i < width; i++) buffer_append_byte(out, (char)(value >> (8 * i)));
-}
-
-void write_fixed32(Buffer *out, uint32_t number, uint32_t value) {
-  write_raw_varint(out, FIXED32_FIELD(number));
-  write_little_endian(out, value, sizeof value);
-}
-
-void write_fixed64(Buffer *out, uint32_t number, uint64_t value) {
-  write_raw_varint(out, FIXED64_FIELD(number));
-  write_little_endian(out, value, sizeof value);
-}
-
 /* write_begin left one byte for the length, so a longer one moves the content up. */
 void write_end_long(Buffer *out, size_t start) {
   size_t length = out->size - start, extra = varint_size(length) - 1;

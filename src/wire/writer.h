@@ -41,8 +41,6 @@ static inline void write_bytes(Buffer *out, uint32_t number, Span bytes) {
 
 /* A proto3 string: always valid UTF-8, whatever `text` holds. */
 void write_string(Buffer *out, uint32_t number, Span text);
-void write_fixed32(Buffer *out, uint32_t number, uint32_t value);
-void write_fixed64(Buffer *out, uint32_t number, uint64_t value);
 
 /* Opens a nested message. Pass the result to write_end once its fields are written. */
 static inline size_t write_begin(Buffer *out, uint32_t number) {

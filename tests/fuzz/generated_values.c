@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "../support/write_fixed.h"
+
 enum { TENSOR_DTYPE = 1, TENSOR_SHAPE, TENSOR_FLOATS = 5, TENSOR_INTS = 7, TENSOR_STRINGS };
 enum { TENSOR_INT64S = 10, TENSOR_BOOLS };
 enum { SHAPE_DIM = 2, SHAPE_UNKNOWN_RANK };
@@ -125,7 +127,8 @@ void write_chosen_tensor(Choices *choices, Buffer *out, uint32_t number, DType d
   unsigned count = write_dims(choices, out, CHOOSE_FROM(choices, ranks), 0);
   write_end(out, shape);
   for (unsigned i = 0; i < count && i < 8; i++) {
-    if (dtype == DT_FLOAT) write_fixed32(out, TENSOR_FLOATS, choose_float_bits(choices));
+    if (dtype == DT_FLOAT)
+      write_fixed(out, FIXED32_FIELD(TENSOR_FLOATS), choose_float_bits(choices));
     if (dtype == DT_STRING) write_bytes(out, TENSOR_STRINGS, choose_string(choices));
     if (dtype == DT_BOOL) write_varint(out, TENSOR_BOOLS, choose(choices, 2));
     if (dtype == DT_INT64) write_varint(out, TENSOR_INT64S, (uint64_t)choose_integer(choices));
@@ -148,7 +151,7 @@ static void write_item(Choices *choices, Buffer *out, const AttrDef *definition)
       value = definition->minimum;
     write_varint(out, kind, (uint64_t)value);
   } else if (kind == KIND_FLOAT) {
-    write_fixed32(out, kind, choose_float_bits(choices));
+    write_fixed(out, FIXED32_FIELD(kind), choose_float_bits(choices));
   } else if (kind == KIND_BOOL) {
     write_varint(out, kind, choose(choices, 2));
   } else if (kind == KIND_SHAPE) {

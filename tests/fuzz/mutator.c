@@ -1,5 +1,6 @@
 #include "mutator.h"
 
+#include "../support/write_fixed.h"
 #include "base/map.h"
 #include "generated_values.h"
 
@@ -37,8 +38,8 @@ static void write_field(Buffer *out, Field field) {
   uint32_t number = field.tag >> 3;
   switch ((WireType)(field.tag & 7)) {
     case WIRE_VARINT: write_varint(out, number, field.value); break;
-    case WIRE_FIXED64: write_fixed64(out, number, field.value); break;
-    case WIRE_FIXED32: write_fixed32(out, number, (uint32_t)field.value); break;
+    case WIRE_FIXED64:
+    case WIRE_FIXED32: write_fixed(out, field.tag, field.value); break;
     case WIRE_BYTES: write_bytes(out, number, field.bytes); break;
   }
 }

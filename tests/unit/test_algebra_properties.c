@@ -1,5 +1,6 @@
 /* Random expressions and facts, checked against hidden values of the symbols.
  * SHAPED_SEEDS sets how many seeds are tried. */
+#include "dim/range.h"
 #include "formula.h"
 
 enum { POOL_SIZE = 24, STEPS = 60, MAX_SCOPES = 4, DEFAULT_SEEDS = 1500 };
@@ -239,9 +240,27 @@ static void results_do_not_depend_on_the_hash_seed(void **state) {
   }
 }
 
+/* Sums and multiples have 64-bit shortcuts; differences and products do not. */
+static void range_shortcuts_agree_with_wide_arithmetic(void **state) {
+  (void)state;
+  static const int64_t ends[] = {
+      INT64_MIN, INT64_MIN + 2, INT64_MIN / 2,     INT32_MIN,     -3,       -1, 0, 1,
+      2,         INT32_MAX,     INT64_MAX / 2 + 1, INT64_MAX - 1, INT64_MAX};
+  enum { COUNT = COUNT_OF(ends) };
+  for (int low = 0; low < COUNT - 1; low++)
+    for (int high = low ? low : 1; high < COUNT; high++)
+      for (int other = 1; other < COUNT - 1; other++) {
+        Range r = {ends[low], ends[high]}, k = range_of(ends[other]);
+        Range quick[] = {range_add(r, k), range_scale(r, k.min)};
+        Range wide[] = {range_sub(r, range_of(-k.min)), range_mul(r, k)};
+        assert_memory_equal(quick, wide, sizeof quick);
+      }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       JOB_TEST(claims_hold_of_hidden_values),
+      JOB_TEST(range_shortcuts_agree_with_wide_arithmetic),
       JOB_TEST(results_do_not_depend_on_the_hash_seed),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -94,12 +94,26 @@ static void base64_keeps_to_its_alphabet(void **state) {
   assert_string_equal(buffer_text(&bytes), "\xFB\xFF");
 }
 
+static void names_differ_wherever_a_byte_does(void **state) {
+  Job *job = *state;
+  for (size_t size = 0; size < 40; size++) {
+    char *a = NEW(job, char, size), *b = NEW(job, char, size);
+    assert_true(name_equal((Span){a, size}, (Span){b, size}));
+    for (size_t at = 0; at < size; at++) {
+      assert_false(name_equal((Span){a, size}, (Span){b, at}));
+      b[at] = 1;
+      assert_false(name_equal((Span){a, size}, (Span){b, size}));
+      b[at] = 0;
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       JOB_TEST(allocations_do_not_overlap),    JOB_TEST(the_limit_is_the_same_after_a_reset),
       JOB_TEST(maps_keep_what_they_are_given), JOB_TEST(invalid_utf8_becomes_question_marks),
       JOB_TEST(the_least_integer_prints),      JOB_TEST(base64_round_trips),
-      JOB_TEST(base64_keeps_to_its_alphabet),
+      JOB_TEST(base64_keeps_to_its_alphabet),  JOB_TEST(names_differ_wherever_a_byte_does),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

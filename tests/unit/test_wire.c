@@ -1,6 +1,6 @@
+#include "../support/write_fixed.h"
 #include "fixture.h"
 #include "graph/array.h"
-#include "wire/writer.h"
 
 enum { FIELD_COUNT = 20 };
 
@@ -16,11 +16,11 @@ static Span write_random_fields(Job *job, uint64_t *seed, Field *fields) {
         break;
       case 1:
         *field = (Field){FIXED32_FIELD(number), (uint32_t)value};
-        write_fixed32(&out, number, (uint32_t)value);
+        write_fixed(&out, FIXED32_FIELD(number), (uint32_t)value);
         break;
       case 2:
         *field = (Field){FIXED64_FIELD(number), value};
-        write_fixed64(&out, number, value);
+        write_fixed(&out, FIXED64_FIELD(number), value);
         break;
       default: {
         size_t size = value % 300, start = write_begin(&out, number);
@@ -52,6 +52,41 @@ static void fields_survive_a_round_trip_and_truncation(void **state) {
     }
     assert_int_equal(count == FIELD_COUNT, size == whole.size);
     assert_int_equal(reader.error == NULL, reader.at == reader.end);
+  }
+}
+
+/* Mostly the fields 1 and 2, with lengths around those at which their varints grow. */
+static Span write_runs(Job *job, uint64_t *seed) {
+  static const size_t sizes[] = {0, 1, 126, 127, 128, 129, 300, 16383, 16384};
+  Buffer out = {.job = job};
+  for (int i = 0; i < FIELD_COUNT; i++) {
+    size_t size = sizes[random_below(seed, COUNT_OF(sizes))];
+    if (random_below(seed, 8) == 0) write_varint(&out, 1, size);
+    write_bytes(&out, random_below(seed, 6) ? 1 : 2, (Span){NEW(job, char, size), size});
+  }
+  size_t kept = random_below(seed, 2) ? out.size : random_below(seed, out.size);
+  return (Span){memcpy(NEW_UNSET(job, char, kept), out.data, kept), kept};
+}
+
+static void the_shortcuts_read_what_the_general_reader_does(void **state) {
+  uint64_t seed = 2;
+  for (int trial = 0; trial < 300; trial++) {
+    Span bytes = write_runs(*state, &seed), found;
+    Reader general = reader_of(bytes), picking = general, skipping = general;
+    uint32_t count = 0, counted = 0;
+    for (Field field; reader_next(&general, &field);) {
+      if (field.tag != BYTES_FIELD(1)) continue;
+      count++;
+      assert_true(reader_next_of(&picking, 1, &found));
+      assert_ptr_equal(found.data, field.bytes.data);
+      assert_int_equal(found.size, field.bytes.size);
+    }
+    assert_false(reader_next_of(&picking, 1, &found));
+    for (Field field; reader_next(&skipping, &field);)
+      counted += (field.tag == BYTES_FIELD(1)) + reader_skip_run(&skipping, 1);
+    assert_int_equal(counted, count);
+    assert_true(picking.at == general.at && picking.error == general.error);
+    assert_true(skipping.at == general.at && skipping.error == general.error);
   }
 }
 
@@ -93,6 +128,7 @@ static void content_is_signed_and_must_fit_the_shape(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       JOB_TEST(fields_survive_a_round_trip_and_truncation),
+      JOB_TEST(the_shortcuts_read_what_the_general_reader_does),
       JOB_TEST(scalars_may_be_packed_or_not),
       JOB_TEST(a_short_list_repeats_its_last_value),
       JOB_TEST(content_is_signed_and_must_fit_the_shape),
