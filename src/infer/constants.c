@@ -24,8 +24,9 @@ void constant_run(Infer *c, Step *step) {
     step_run(c, step);
     return;
   }
-  RecentConstant *recent =
-      &c->recent_constants[hash_to_bits((uintptr_t)node->attrs, RECENT_CONSTANT_BITS)];
+  /* By offset, not by address: a miss takes memory, and how much is left can show in a reply. */
+  uintptr_t offset = (uintptr_t)node->attrs[0].data - (uintptr_t)c->program->graph->whole.data;
+  RecentConstant *recent = &c->recent_constants[hash_to_bits(offset, RECENT_CONSTANT_BITS)];
   if (recent->attrs == node->attrs) {
     c->steps_taken++;
     output->shape = (Shape){.rank = recent->rank, .dims = recent->dims};
