@@ -7,6 +7,10 @@ enum { PATROL_MS = 5, TIDY_MS = 1000 };
 
 /* Free memory that is kept for the next call, however light the load. */
 #define WARM_BYTES (64 * MIB)
+/* And what is kept through a pause. Faulting its pages in again makes a call three times as slow.
+ */
+#define PAUSE_BYTES (8 * MIB)
+enum { PAUSE_TIDIES = 30 };
 
 static uint64_t transfer_age(const Rpc *rpc) {
   return uv_now(&rpc->server->loop) - rpc->transfer_since;
@@ -34,9 +38,9 @@ static void end_overdue_transfers(Server *server) {
   }
 }
 
-static size_t trim(Server *server) {
+static size_t trim(void) {
   process_trim();
-  return server->watchdog.tidy_resident = process_resident_bytes();
+  return process_resident_bytes();
 }
 
 /* gRPC does not say how much of a message it holds, so the upload at fault cannot be told from the
@@ -45,7 +49,7 @@ static void enforce_ceiling(Server *server) {
   size_t ceiling = server->budget.ceiling;
   const Rpc *oldest = TAILQ_FIRST(&server->transfers);
   if (!oldest || transfer_age(oldest) < PATROL_MS) return;
-  if (process_resident_bytes() <= ceiling || trim(server) <= ceiling) return;
+  if (process_resident_bytes() <= ceiling || trim() <= ceiling) return;
   for (Rpc *rpc = TAILQ_FIRST(&server->transfers), *next; rpc; rpc = next) {
     next = TAILQ_NEXT(rpc, transfer_link);
     if (rpc->transfer == TRANSFER_RECEIVING && transfer_age(rpc) >= PATROL_MS)
@@ -70,6 +74,12 @@ void watchdog_wake(Server *server) {
   if (!uv_is_active((uv_handle_t *)timer)) uv_timer_start(timer, patrol, PATROL_MS, PATROL_MS);
 }
 
+static void tidy_idle(Watchdog *watchdog, size_t resident) {
+  uint64_t waited = ++watchdog->idle_tidies;
+  size_t allowed = watchdog->idle_resident + (waited < PAUSE_TIDIES ? PAUSE_BYTES : MIB);
+  if (resident > allowed || waited == PAUSE_TIDIES) watchdog->idle_resident = trim();
+}
+
 /* Gives back all free memory when idle, and otherwise what recent calls have not needed. */
 static void tidy(uv_timer_t *timer) {
   Server *server = timer->data;
@@ -77,11 +87,11 @@ static void tidy(uv_timer_t *timer) {
   size_t resident = process_resident_bytes();
   size_t needed = WARM_BYTES + 2 * admission->peak_use + store_counts(&server->store).bytes;
   if (!admission->peak_use && !server->workers.busy) {
-    if (server->watchdog.was_busy || resident > server->watchdog.tidy_resident + MIB) trim(server);
-  } else if (resident > needed) {
-    trim(server);
+    tidy_idle(&server->watchdog, resident);
+  } else {
+    server->watchdog.idle_tidies = 0;
+    if (resident > needed) trim();
   }
-  server->watchdog.was_busy = admission->peak_use || server->workers.busy;
   admission->peak_use = admission->bytes;
 }
 

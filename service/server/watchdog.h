@@ -8,9 +8,9 @@
 typedef struct {
   uv_timer_t patrol; /* Runs while messages are on the wire. */
   uv_timer_t tidy;
-  size_t tidy_resident; /* The resident size after the last trim. */
-  bool was_busy;
-  bool saw_transfer; /* Since the last patrol. */
+  size_t idle_resident; /* The resident size after the last trim while idle. */
+  uint64_t idle_tidies; /* Since the last call. */
+  bool saw_transfer;    /* Since the last patrol. */
 } Watchdog;
 
 void watchdog_start(Server *server);
