@@ -45,7 +45,7 @@ elseif(SHAPED_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE
 
   # What the graphs never reach is still compiled for speed. A longjmp skews the counts.
   set(tuning -fprofile-use=${counts} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
-             -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
+             -fprofile-partial-training -fprofile-correction -Wno-missing-profile -fno-plt)
   # Unrolling and the like make it a fifth larger, and no faster: its loops are over a few axes.
   list(APPEND tuning -fno-tracer -fno-unroll-loops -fno-peel-loops -fno-tree-vectorize
        -fno-unswitch-loops -fno-split-loops)

@@ -58,6 +58,21 @@ Span attr_map_find(Span message, uint32_t number, Span key);
 /* Fails the job if `value` is malformed, or nests functions past MAX_NESTING. */
 void attr_value_check(Job *job, Span value, Span whole);
 
+/* True of most short values that pass attr_value_check and have no fault, and of no others. */
+static ALWAYS_INLINE bool attr_value_plainly_fits(const AttrDef *definition, Span value) {
+  if (value.size < 2 || definition->is_list) return false;
+  uint32_t tag = (unsigned char)value.data[0], second = (unsigned char)value.data[1];
+  AttrKind kind = definition->kind;
+  if (second >= 0x80 || tag >> 3 != kind) return false;
+  if ((tag & 7) == WIRE_BYTES)
+    return value.size == 2 + second && !definition->allowed_strings.data &&
+           (kind == KIND_STRING || kind == KIND_SHAPE || kind == KIND_TENSOR);
+  if ((tag & 7) != WIRE_VARINT || value.size != 2) return false;
+  if (kind == KIND_TYPE)
+    return !definition->allowed_types || dtype_in(dtype_of(second), definition->allowed_types);
+  return kind == KIND_BOOL || (kind == KIND_INT && (int32_t)second >= definition->minimum);
+}
+
 /* What is wrong with `value` as an attr of this definition, or NULL. */
 const char *attr_value_fault(Job *job, const AttrDef *definition, Span value);
 

@@ -79,8 +79,6 @@ static ALWAYS_INLINE bool next_entry(BodyReader *reader, Reader *fields, AttrEnt
     if (!reader_next_of(fields, NODE_ATTR, &bytes)) return false;
     *entry = read_any_entry(reader, bytes);
   }
-  if (!attr_value_is_small(entry->value))
-    attr_value_check(reader->job, entry->value, reader->graph->whole);
   return true;
 }
 
@@ -95,6 +93,11 @@ static bool bind_attrs(BodyReader *reader, Node *node) {
   Reader fields = reader_of(node->bytes);
   for (AttrEntry entry; next_entry(reader, &fields, &entry);) {
     int slot = op_attr_slot_named(op, entry.key);
+    if (slot != NO_SLOT && attr_value_plainly_fits(&op->attrs[slot], entry.value)) {
+      node->attrs[slot] = entry.value;
+      continue;
+    }
+    attr_value_check(reader->job, entry.value, reader->graph->whole);
     if (slot == NO_SLOT) {
       node->has_shape_hints |= span_equal(entry.key, SPAN("_output_shapes"));
       continue;

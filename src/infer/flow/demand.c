@@ -34,8 +34,9 @@ static bool edge_is_cut(const Infer *c, const Body *body, Edge edge) {
 typedef enum { PLAIN, CALL, BRANCH, LOOP } Callership;
 
 static Callership callership(const Node *node) {
+  if (node->op->function) return CALL;
+  if (!node->op->has_functions) return PLAIN;
   switch (node->op->id) {
-    case OP_UNREGISTERED: return node->op->function ? CALL : PLAIN;
     case OP_PartitionedCall:
     case OP_StatefulPartitionedCall: return CALL;
     case OP_If:
