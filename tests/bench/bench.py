@@ -20,7 +20,6 @@ from support.program import pb  # noqa: E402
 
 MODELS = program.ROOT / "tests/models"
 RUNS = 11
-ROUNDS = 5
 
 
 def request_for(graph, feeds=()):
@@ -51,10 +50,10 @@ def round_trip_ms(server, graph):
     return median_ms(lambda: server.call_bytes("InferStatic", requests.pop()))
 
 
-def best_of_rounds(measure):
+def best_of(rounds, measure):
     """Each figure's least over several rounds, since a shared machine's speed comes and goes."""
-    rounds = [measure() for _ in range(ROUNDS)]
-    return {name: min(figures[name] for figures in rounds) for name in rounds[0]}
+    results = [measure() for _ in range(rounds)]
+    return {name: min(figures[name] for figures in results) for name in results[0]}
 
 
 def time_with_grappler(peer, path):
@@ -62,7 +61,7 @@ def time_with_grappler(peer, path):
     return None if timed.returncode else json.loads(timed.stdout)
 
 
-def compare_with_grappler(peer, paths):
+def compare_with_grappler(rounds, peer, paths):
     node_counts = {}
 
     def measure():
@@ -76,7 +75,7 @@ def compare_with_grappler(peer, paths):
         return times
 
     with program.Server() as server:
-        times = best_of_rounds(measure)
+        times = best_of(rounds, measure)
 
     print(
         f"{'':30}{'nodes':>7}{'Grappler ms':>13}"
@@ -113,9 +112,9 @@ def dense_chain(node_count):
     return g.serialize()
 
 
-def scaling():
+def scaling(rounds):
     requests = {n: request_for(dense_chain(n)) for n in (50_000, 500_000)}
-    times = best_of_rounds(lambda: {n: engine(requests[n])["ms"] / n for n in requests})
+    times = best_of(rounds, lambda: {n: engine(requests[n])["ms"] / n for n in requests})
     small, large = times.values()
     figure = f"{large / small:.2f}x ({1000 * large:.2f} and {1000 * small:.2f} µs)"
     report("Time a node at 500,000 nodes against 50,000", figure)
@@ -136,11 +135,12 @@ def memory(peer, path):
     report(f"The server's peak RSS on {path.stem}", f"{ours:.0f} MB (Grappler: {theirs:.0f} MB)")
 
 
-def two_workers(path):
+def two_workers(rounds, path):
     request = request_for(path.read_bytes())
     runs = max(RUNS, int(500 / engine(request)["ms"]))
-    seconds_a_call = best_of_rounds(
-        lambda: {n: 1 / engine(request, runs=runs, threads=n)["calls_a_second"] for n in (1, 2)}
+    seconds_a_call = best_of(
+        rounds,
+        lambda: {n: 1 / engine(request, runs=runs, threads=n)["calls_a_second"] for n in (1, 2)},
     )
     figure = f"{seconds_a_call[1] / seconds_a_call[2]:.2f}x"
     report(f"Two workers against one, on {path.stem}", figure)
@@ -158,7 +158,7 @@ def command_line(peer):
     report("shaped infer against saved_model_cli show", f"{theirs / ours:.0f}x ({ours:.1f} ms)")
 
 
-def dynamic_against_static(name, other_size):
+def dynamic_against_static(rounds, name, other_size):
     graph = (MODELS / f"{name}.pb").read_bytes()
     with program.Server() as server:
         reply = pb.InferResponse.FromString(server.call_bytes("InferStatic", request_for(graph)))
@@ -171,8 +171,9 @@ def dynamic_against_static(name, other_size):
             dims = [{"size": size} for size in [batch, *sizes[1:]][: len(sizes)]]
             feeds.append(pb.Feed(tensor=entry.tensor, shape=pb.TensorShape(dim=dims)))
         requests = {"static": request_for(graph), "dynamic": request_for(graph, feeds)}
-        times = best_of_rounds(
-            lambda requests=requests: {way: engine(requests[way], way)["ms"] for way in requests}
+        times = best_of(
+            rounds,
+            lambda requests=requests: {way: engine(requests[way], way)["ms"] for way in requests},
         )
         figure = f"{times['dynamic'] / times['static']:.2f}x"
         report(f"InferDynamic against InferStatic, {name} at batch {batch}", figure)
@@ -182,17 +183,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", type=pathlib.Path, help="the prefix that tests/peer/install prints")
     parser.add_argument("graphs", nargs="*", type=pathlib.Path, help="binary GraphDefs")
-    arguments = parser.parse_args()
+    parser.add_argument("--rounds", type=int, default=5, help="more for a noisy machine")
+    arguments = parser.parse_intermixed_args()
+    rounds = max(arguments.rounds, 1)
     paths = arguments.graphs or sorted(MODELS.glob("*.pb"))
     largest = max(paths, key=os.path.getsize)
 
-    compare_with_grappler(arguments.peer, paths)
-    scaling()
+    compare_with_grappler(rounds, arguments.peer, paths)
+    scaling(rounds)
     memory(arguments.peer, largest)
-    two_workers(MODELS / "bert.pb")
+    two_workers(rounds, MODELS / "bert.pb")
     command_line(arguments.peer)
-    dynamic_against_static("resnet50", 224)
-    dynamic_against_static("bert", 32)
+    dynamic_against_static(rounds, "resnet50", 224)
+    dynamic_against_static(rounds, "bert", 32)
 
 
 if __name__ == "__main__":
