@@ -36,8 +36,8 @@ static _Noreturn void give_up(const char *path, const char *message) {
 }
 
 static void train_on(const char *path) {
-  /* With a flag to poll, as in the server. */
-  Host host = {.limits = DEFAULT_LIMITS, .hash_seed = 1, .cancelled = &(atomic_bool){false}};
+  atomic_bool cancelled = false; /* A flag to poll, as in the server. */
+  Host host = {.limits = DEFAULT_LIMITS, .hash_seed = 1, .cancelled = &cancelled};
   Arena file = {.limit = host.limits.memory_bytes}, arena = {0};
   Job job = {.arena = &file};
   Lesson lesson = {path};
