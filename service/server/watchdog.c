@@ -77,7 +77,7 @@ void watchdog_wake(Server *server) {
 static void tidy_idle(Watchdog *watchdog, size_t resident) {
   uint64_t waited = ++watchdog->idle_tidies;
   size_t allowed = watchdog->idle_resident + (waited < PAUSE_TIDIES ? PAUSE_BYTES : MIB);
-  if (resident > allowed || waited == PAUSE_TIDIES) watchdog->idle_resident = trim();
+  if (resident > allowed || waited % PAUSE_TIDIES == 0) watchdog->idle_resident = trim();
 }
 
 /* Gives back all free memory when idle, and otherwise what recent calls have not needed. */

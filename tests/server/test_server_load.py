@@ -193,4 +193,5 @@ def test_memory_returns_after_a_burst():
         for call in [server.start_call(INFER, request) for _ in range(12)]:
             call.result()
         assert server.memory("VmHWM") > before + 16 * MIB
-        wait_until(lambda: server.memory() < before + 6 * MIB)
+        server.channel.close()  # gRPC keeps an open connection's read buffer.
+        wait_until(lambda: server.memory() < before + 3 * MIB)
