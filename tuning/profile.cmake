@@ -4,13 +4,16 @@ option(SHAPED_PROFILE_GUIDED "Optimize a release build of the engine with a prof
 set(SHAPED_PROFILE_OUTPUT "" CACHE PATH "Set in the training build alone: where its counts go")
 mark_as_advanced(SHAPED_PROFILE_OUTPUT)
 
+# GCC names its counts by real paths.
+file(REAL_PATH ${PROJECT_BINARY_DIR} build)
+
 add_executable(train EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/train.c)
 target_link_libraries(train PRIVATE shaped_engine)
 
 if(SHAPED_PROFILE_OUTPUT)
   set(counts ${SHAPED_PROFILE_OUTPUT})
   target_compile_options(shaped_engine PRIVATE -fprofile-generate=${counts}
-                                               -fprofile-prefix-path=${PROJECT_BINARY_DIR})
+                                               -fprofile-prefix-path=${build})
   set_target_properties(shaped_engine train PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
   target_link_options(train PRIVATE -fprofile-generate)
   set(graphs bert.pb keras_lstm.pb resnet50.pb unet.pb v1_bidirectional_lstm.pb)
@@ -25,12 +28,12 @@ if(SHAPED_PROFILE_OUTPUT)
 
 elseif(SHAPED_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CROSSCOMPILING
        AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
-  set(counts ${PROJECT_BINARY_DIR}/profile)
+  set(counts ${build}/profile)
   include(ExternalProject)
   ExternalProject_Add(training
     SOURCE_DIR ${PROJECT_SOURCE_DIR}
-    PREFIX ${PROJECT_BINARY_DIR}/training
-    BINARY_DIR ${PROJECT_BINARY_DIR}/training/build
+    PREFIX ${build}/training
+    BINARY_DIR ${build}/training/build
     CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
                -DCMAKE_C_FLAGS=${CMAKE_C_FLAGS} -DSHAPED_TESTS=OFF -DSHAPED_PROFILE_OUTPUT=${counts}
     BUILD_COMMAND ${CMAKE_COMMAND} --build . --target profile
@@ -44,7 +47,7 @@ elseif(SHAPED_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE
                               PROPERTIES OBJECT_DEPENDS ${counts}.stamp)
 
   # What the graphs never reach is still compiled for speed. A longjmp skews the counts.
-  set(tuning -fprofile-use=${counts} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
+  set(tuning -fprofile-use=${counts} -fprofile-prefix-path=${build}
              -fprofile-partial-training -fprofile-correction -Wno-missing-profile -fno-plt)
   # Unrolling and the like make it a fifth larger, and no faster: its loops are over a few axes.
   list(APPEND tuning -fno-tracer -fno-unroll-loops -fno-peel-loops -fno-tree-vectorize
