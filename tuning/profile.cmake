@@ -4,7 +4,7 @@ option(SHAPED_PROFILE_GUIDED "Optimize a release build of the engine with a prof
 set(SHAPED_PROFILE_OUTPUT "" CACHE PATH "Set in the training build alone: where its counts go")
 mark_as_advanced(SHAPED_PROFILE_OUTPUT)
 
-# GCC names its counts by real paths.
+# GCC names its counts by the real path of its working directory, unless PWD gives another.
 file(REAL_PATH ${PROJECT_BINARY_DIR} build)
 
 add_executable(train EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/train.c)
@@ -36,7 +36,7 @@ elseif(SHAPED_PROFILE_GUIDED AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE
     BINARY_DIR ${build}/training/build
     CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
                -DCMAKE_C_FLAGS=${CMAKE_C_FLAGS} -DSHAPED_TESTS=OFF -DSHAPED_PROFILE_OUTPUT=${counts}
-    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target profile
+    BUILD_COMMAND ${CMAKE_COMMAND} -E env --unset=PWD ${CMAKE_COMMAND} --build . --target profile
     BUILD_BYPRODUCTS ${counts}.stamp
     BUILD_ALWAYS ON
     INSTALL_COMMAND ""
