@@ -28,6 +28,7 @@ void constant_run(Infer *c, Step *step) {
   uintptr_t offset = (uintptr_t)node->attrs[0].data - (uintptr_t)c->program->graph->whole.data;
   RecentConstant *recent = &c->recent_constants[hash_to_bits(offset, RECENT_CONSTANT_BITS)];
   if (recent->attrs == node->attrs) {
+    job_poll(c->job);
     c->steps_taken++;
     output->shape = (Shape){.rank = recent->rank, .dims = recent->dims};
     output->values = recent->values;
