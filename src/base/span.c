@@ -18,16 +18,13 @@ static size_t character_length(const unsigned char *bytes, size_t available) {
 }
 
 static bool is_ascii(Span span) {
-  uint64_t seen = 0, word;
-  if (span.size < sizeof word) {
+  enum { WORD = sizeof(uint64_t) };
+  uint64_t seen = 0;
+  if (span.size < WORD) {
     for (size_t at = 0; at < span.size; at++) seen |= (unsigned char)span.data[at];
   } else {
-    for (size_t at = 0; at < span.size - sizeof word; at += sizeof word) {
-      memcpy(&word, span.data + at, sizeof word);
-      seen |= word;
-    }
-    memcpy(&word, span.data + span.size - sizeof word, sizeof word);
-    seen |= word;
+    for (size_t at = 0; at < span.size - WORD; at += WORD) seen |= load_word(span.data + at, WORD);
+    seen |= load_word(span.data + span.size - WORD, WORD);
   }
   return !(seen & UINT64_C(0x8080808080808080));
 }

@@ -173,8 +173,7 @@ void node_take_form(BodyReader *reader, Node *node, Span op_name, Span attrs) {
   /* Unseeded, since a collision costs only a miss. */
   uint64_t op_hash = op_name.size << 16 | (size_t)(unsigned char)op_name.data[0] << 8 |
                      (unsigned char)op_name.data[op_name.size - 1];
-  uint64_t hash = (hash_bytes(0, attrs) ^ op_hash) * UINT64_C(0x9E3779B97F4A7C15);
-  uint32_t tag = (uint32_t)(hash >> 32);
+  uint32_t tag = (uint32_t)hash_to_bits(hash_bytes(0, attrs) ^ op_hash, 32);
   CachedForm *cached = &reader->graph->forms[tag >> 16 & reader->graph->form_mask];
   const Node *form = cached->node;
   if (cached->tag == tag && form && form->dtypes && name_equal(form->op->name, op_name) &&
